@@ -19,11 +19,11 @@ impl Task<'_> {
     pub async fn look_again(&self) -> Result {
         let Agreed { spec, goal, settings, plan } = self.run.agreed;
         let id = &self.step.id;
-        let group = spec.of_kind(id.kind).find(|resource| resource.label() == *id);
+        let group = spec.of_kind(id.kind).find(|resource| resource.shown_id() == *id);
         let is_covered = |resource: &&Resource| match self.plane() {
             Plane::Gke(cluster) => {
                 matches!(resource.kind, Kind::Cluster | Kind::NodePool)
-                    && resource.label().cluster_id() == Some(cluster)
+                    && resource.shown_id().cluster_id() == Some(cluster)
             }
             Plane::Workers { .. } | Plane::Own(_) => group.is_some_and(|group| {
                 (&resource.project, &resource.worker_pool) == (&group.project, &group.worker_pool)

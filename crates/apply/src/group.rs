@@ -31,7 +31,7 @@ impl Task<'_> {
             link: link::path(entry["instance"].as_str().unwrap_or_default()).to_owned(),
             is_current: template(&entry["version"]) == wanted,
             is_idle: entry["currentAction"] == "NONE",
-            // Only its node can show more.
+            // Until its Kubernetes node has been read.
             worth: Worth::NotReady,
         };
         Ok(self

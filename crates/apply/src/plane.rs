@@ -6,22 +6,15 @@ use gkeel_keys::{Keys, Subject};
 use gkeel_live::Plane;
 use gkeel_plan::json::{items, text};
 use gkeel_plan::{Expected, PlaneWork, quorum_doubt};
-use gkeel_spec::{Kind, PlaneId, Spec};
+use gkeel_spec::PlaneId;
 use jiff::Timestamp;
 use serde_json::{Value as Json, json};
 
 use crate::Error;
 use crate::error::Result;
 use crate::resource::IAM_LAG;
+use crate::survey::existing_keys;
 use crate::task::Task;
-
-/// The keys that a configuration brings along from another tool's state.
-pub fn existing_keys(spec: &Spec) -> impl Iterator<Item = (PlaneId, Keys)> {
-    spec.of_kind(Kind::Secret).filter_map(|secret| {
-        let encoded = secret.options.plane.as_ref()?.existing_keys.as_ref()?;
-        Some((secret.plane()?, Keys::decode(encoded.as_bytes()).ok()?))
-    })
-}
 
 impl Task<'_> {
     pub async fn work_on_plane(&self, work: &PlaneWork) -> Result {

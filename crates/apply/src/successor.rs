@@ -12,7 +12,7 @@ impl Task<'_> {
     pub async fn compare_successor(&self, declared: &Id) -> Result {
         let live = self.existing().await?;
         let resources = self.run.agreed.spec.of_kind(declared.kind);
-        let resources = resources.filter(|resource| resource.label() == *declared);
+        let resources = resources.filter(|resource| resource.shown_id() == *declared);
         let fields: Vec<_> = resources.flat_map(|it| lasting_differences(it, &live)).collect();
         if fields.is_empty() {
             return Ok(());

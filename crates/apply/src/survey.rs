@@ -1,12 +1,21 @@
 //! Planning against the cloud: plan, look at what the planner lacks, and plan again.
 
 use gkeel_cloud::{Cloud, Error, Result};
+use gkeel_keys::Keys;
 use gkeel_live::Observed;
 use gkeel_plan::{Goal, Plan, Settings};
-use gkeel_spec::Spec;
+use gkeel_spec::{Kind, PlaneId, Spec};
 
 /// Each round covers its needs for good, so a plan takes a few. This bound guards against a bug.
 const ROUNDS: usize = 100;
+
+/// The keys that a configuration brings along from another tool's state.
+pub fn existing_keys(spec: &Spec) -> impl Iterator<Item = (PlaneId, Keys)> {
+    spec.of_kind(Kind::Secret).filter_map(|secret| {
+        let encoded = secret.options.plane.as_ref()?.existing_keys.as_ref()?;
+        Some((secret.plane()?, Keys::decode(encoded.as_bytes()).ok()?))
+    })
+}
 
 /// Only reads.
 pub async fn make_plan(
@@ -16,7 +25,7 @@ pub async fn make_plan(
     goal: Goal,
     settings: &Settings,
 ) -> Result<Plan> {
-    for (plane, keys) in crate::plane::existing_keys(spec) {
+    for (plane, keys) in existing_keys(spec) {
         cloud.trust(&plane, &keys)?;
     }
     for _ in 0..ROUNDS {

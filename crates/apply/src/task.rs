@@ -34,6 +34,15 @@ impl Interrupt {
     pub async fn raised(&self) {
         drop(self.0.subscribe().wait_for(|raised| *raised).await);
     }
+
+    /// The result of `work`, unless the interrupt comes first.
+    pub async fn unless<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+        tokio::select! {
+            biased;
+            () = self.raised() => None,
+            result = work => Some(result),
+        }
+    }
 }
 
 /// The plan that the user agreed to, and what it was made from.

@@ -116,7 +116,7 @@ fn live(range: &Range, answers: &Answers) -> Option<String> {
 
 fn of_cluster<'a>(cluster: &Subject<'a>) -> Vec<Range> {
     let subnet = subnet(cluster);
-    let own_name = cluster.resource.label().name;
+    let own_name = cluster.resource.shown_id().name;
     let declared = crate::subnet::of_cluster(cluster);
     let declared_block = |purpose, name: &str| match purpose {
         Purpose::Nodes => declared.as_ref()?.text("ipCidrRange"),
@@ -177,10 +177,10 @@ fn subnet(cluster: &Subject<'_>) -> Option<(String, Query)> {
         .at("subnetwork")
         .or(body.at("network"))
         .map_or(Some("default"), |link| link.as_str())?;
-    let after = |word| crate::subnet::segment_after(link, word);
+    let after = |word| gkeel_gke::link::segment_after(link, word);
     let project = after("projects").or(project.as_str())?.to_owned();
     let region = after("regions").or(location.as_str().map(region_of))?.to_owned();
-    let name = link.rsplit('/').next()?.to_owned();
+    let name = gkeel_gke::link::name(link).to_owned();
     Some((name.clone(), Query::Subnetwork { project, region, name }))
 }
 
@@ -192,7 +192,8 @@ fn demand(cluster: &Field<'_>, pool: &Field<'_>) -> Demand {
         _ => count(pool.int("upgradeSettings.maxSurge")),
     };
     let surge = surge.min(nodes.unwrap_or(0));
-    let (cluster_name, pool_name) = (cluster.resource.label().name, pool.resource.label().name);
+    let (cluster_name, pool_name) =
+        (cluster.resource.shown_id().name, pool.resource.shown_id().name);
     Demand { cluster: cluster_name, pool: pool_name, nodes, surge, node: node_size(cluster, pool) }
 }
 

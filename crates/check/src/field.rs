@@ -46,11 +46,11 @@ impl<'a, T> Field<'a, T> {
     /// The field at a dotted path, if it is there and may be judged.
     pub fn at(&self, path: &'a str) -> Option<Field<'a>> {
         let node =
-            path.split('.').try_fold(self.node, |node, key| node.get(key).filter(is_open))?;
-        let mut names = path.rsplit('.').chain(self.names);
+            path.split(['.']).try_fold(self.node, |node, key| node.get(key).filter(is_open))?;
+        let mut names = path.rsplit(['.']).chain(self.names);
         let names = [names.next()?, names.next()?];
         let mut field = Field { node, names, ..self.with(()) };
-        field.path.extend(path.split('.').filter(|_| !self.in_list));
+        field.path.extend(path.split(['.']).filter(|_| !self.in_list));
         Some(field)
     }
 

@@ -100,7 +100,7 @@ const CHANNEL: &str = "releaseChannel.channel";
 /// as the plan leaves it. A cluster that is only there is added, for its declared pools to see.
 pub fn with_live_values(spec: &Spec, after: &BTreeMap<Id, Json>) -> Spec {
     let mut spec = spec.clone();
-    let mut known: BTreeSet<_> = spec.of_kind(Kind::Cluster).map(Resource::label).collect();
+    let mut known: BTreeSet<_> = spec.of_kind(Kind::Cluster).map(Resource::shown_id).collect();
     let parents = spec.of_kind(Kind::NodePool).filter_map(|pool| pool.cluster.clone());
     let undeclared: Vec<_> = parents
         .filter(|it| {
@@ -108,11 +108,11 @@ pub fn with_live_values(spec: &Spec, after: &BTreeMap<Id, Json>) -> Spec {
         })
         .collect();
     for ClusterRef { project, location, name } in undeclared {
-        let body = Node::new(Map::new(), live_origin());
+        let body = Node::new(Map::default(), live_origin());
         spec.resources.push(Resource::new(Kind::Cluster, project, location, name, body));
     }
     for resource in &mut spec.resources {
-        match after.get(&resource.label()) {
+        match after.get(&resource.shown_id()) {
             Some(live) if resource.kind == Kind::Subnetwork => add_ranges(resource, live),
             Some(live) => fill(resource, live),
             None => {}

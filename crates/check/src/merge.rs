@@ -86,7 +86,7 @@ pub(crate) fn extend_to_templates(findings: &mut [Finding], spec: &Spec) {
     for Finding { fields, .. } in findings {
         let pools = fields.iter().filter(|(id, _)| id.kind == Kind::WorkerPool);
         let parts = pools.filter_map(|(id, _)| templates.get(&Some(&id.name))).flatten();
-        let parts: Vec<_> = parts.map(|part| (part.label(), FieldPath::default())).collect();
+        let parts: Vec<_> = parts.map(|part| (part.shown_id(), FieldPath::default())).collect();
         fields.extend(parts);
     }
 }

@@ -99,7 +99,7 @@ impl<'a> Problem<'a> {
         }
         diagnostic.help = self.full_help();
         diagnostic.fix = self.fix.and_then(|(wrong, right)| literal_fix(&wrong, right, sources));
-        let fields = self.involved.into_iter().map(|field| (field.resource.label(), field.path));
+        let fields = self.involved.into_iter().map(|field| (field.resource.shown_id(), field.path));
         Finding { diagnostic, fields: fields.collect() }
     }
 

@@ -23,6 +23,12 @@ const SOURCES: [(&str, &str); 9] = [
     ("source", "The module's source"),
 ];
 
+/// The evidence of a rule whose refusal nobody has been seen to meet.
+pub(crate) const UNCONFIRMED: &str = "No refusal by Google is confirmed";
+/// The evidence of a rule about gkeel's own format and limits.
+pub(crate) const OWN: &str = "gkeel's own rule";
+
+type KindTest = fn(Kind) -> bool;
 pub(crate) type Check = for<'a> fn(&Subject<'a>) -> Vec<Problem<'a>>;
 
 pub struct Rule {
@@ -32,8 +38,8 @@ pub struct Rule {
     /// The first line is the summary, and the rest the reason.
     pub(crate) text: &'static [&'static str],
     pub(crate) sources: &'static [&'static str],
-    /// The kinds that it looks at, and the check. A rule that a file's reader reports has none.
-    pub(crate) check: Option<(&'static [Kind], Check)>,
+    /// Which kinds it looks at, and the check. A rule that a file's reader reports has none.
+    pub(crate) check: Option<(KindTest, Check)>,
 }
 
 pub struct RuleGroup {
@@ -41,11 +47,12 @@ pub struct RuleGroup {
     pub rules: &'static [Rule],
 }
 
-/// Declares a module's `GROUP`. A check returns an `Option` or a `Vec` of problems.
+/// Declares a module's `GROUP`. A check returns an `Option` or a `Vec` of problems. It runs `on` the
+/// kinds that are named, or on each kind `where` a function of it holds.
 macro_rules! rules {
     ($title:literal; $(
         $(#[doc = $line:literal])+
-        $severity:ident $id:literal $(on $($kind:ident)|+ by $check:path)?, from $sources:expr;
+        $severity:ident $id:literal $($(on $($kind:ident)|+)? $(where $test:ident)? by $check:path)?, from $sources:expr;
         $frame:ident: $bad:literal => $good:literal;
     )+) => {
         pub(super) const GROUP: $crate::RuleGroup = $crate::RuleGroup { title: $title, rules: &[$(
@@ -55,13 +62,16 @@ macro_rules! rules {
                 example: $crate::Example { frame: $crate::ExampleFrame::$frame, bad: $bad, good: $good },
                 text: &[$($line),+],
                 sources: &$sources,
-                check: rules!(@check $($($kind)|+ by $check)?),
+                check: rules!(@check $($(on $($kind)|+)? $(where $test)? by $check)?),
             }
         ),+] };
     };
     (@check) => { None };
-    (@check $($kind:ident)|+ by $check:path) => {
-        Some((&[$(gkeel_spec::Kind::$kind),+], |subject| $check(subject).into_iter().collect()))
+    (@check on $($kind:ident)|+ by $check:path) => {
+        rules!(@check where (|kind| matches!(kind, $(gkeel_spec::Kind::$kind)|+)) by $check)
+    };
+    (@check where $test:tt by $check:path) => {
+        Some(($test, |subject| $check(subject).into_iter().collect()))
     };
 }
 pub(crate) use rules;
@@ -89,7 +99,7 @@ impl Rule {
     }
 
     pub(crate) fn run<'a>(&self, subject: &Subject<'a>) -> Vec<Problem<'a>> {
-        let check = self.check.filter(|(kinds, _)| kinds.contains(&subject.resource.kind));
+        let check = self.check.filter(|(looks_at, _)| looks_at(subject.resource.kind));
         check.map_or_else(Vec::new, |(_, check)| check(subject))
     }
 

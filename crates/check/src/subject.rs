@@ -17,6 +17,8 @@ pub(crate) struct Subject<'a> {
     pub pools: &'a [&'a Resource],
     /// Every subnet that the configuration declares, whether or not gkeel manages it.
     pub subnets: &'a [&'a Resource],
+    /// False for a subnet that is only read for checking.
+    pub is_managed: bool,
     pub now: SystemTime,
 }
 
@@ -32,7 +34,7 @@ pub(crate) fn for_each(spec: &Spec, now: SystemTime, mut visit: impl FnMut(&Subj
     let clusters_with_pools = clusters_with_pools(spec);
     let subnets: Vec<_> = spec.known(Kind::Subnetwork).collect();
     let unmanaged = spec.unmanaged.iter().filter(|it| it.kind == Kind::Subnetwork);
-    for resource in spec.resources.iter().chain(unmanaged) {
+    for (index, resource) in spec.resources.iter().chain(unmanaged).enumerate() {
         let relatives = family_key(resource).and_then(|key| clusters_with_pools.get(&key));
         // With unknown parts in their names, two clusters can share a key.
         let relatives = relatives.filter(|relatives| relatives.clusters.len() == 1);
@@ -41,7 +43,8 @@ pub(crate) fn for_each(spec: &Spec, now: SystemTime, mut visit: impl FnMut(&Subj
             _ => (relatives.and_then(|relatives| relatives.clusters.first()), &[][..]),
         };
         let cluster = cluster.map(|cluster| Field::root(cluster));
-        visit(&Subject { body: Field::root(resource), cluster, pools, subnets: &subnets, now });
+        let (body, is_managed) = (Field::root(resource), index < spec.resources.len());
+        visit(&Subject { body, cluster, pools, subnets: &subnets, is_managed, now });
     }
 }
 
@@ -67,7 +70,7 @@ fn clusters_with_pools(spec: &Spec) -> HashMap<ClusterId, ClusterWithPools<'_>> 
 
 fn family_key(resource: &Resource) -> Option<ClusterId> {
     let in_family = matches!(resource.kind, Kind::Cluster | Kind::NodePool);
-    in_family.then(|| resource.label().cluster_id())?
+    in_family.then(|| resource.shown_id().cluster_id())?
 }
 
 /// One setting's name in each way of writing a cluster, for where the user has not written it.

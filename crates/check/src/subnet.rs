@@ -1,6 +1,7 @@
 //! Following a cluster's reference to a subnet that the same configuration declares.
 
 use gkeel_gke::link;
+use gkeel_gke::link::segment_after;
 use gkeel_spec::{Resource, region_of};
 
 use crate::field::{Field, Text};
@@ -8,22 +9,17 @@ use crate::subject::Subject;
 
 pub(crate) const SECONDARY: &str = "secondaryIpRanges";
 
-/// The segment of a path that follows `word`.
-pub(crate) fn segment_after<'a>(path: &'a str, word: &str) -> Option<&'a str> {
-    path.split('/').skip_while(|segment| *segment != word).nth(1)
-}
-
 /// The project that a reference names, or else its holder's own. An unknown one goes by its label.
 pub(crate) fn project_of(reference: &Text<'_>) -> String {
     segment_after(reference.value, "projects")
-        .map_or_else(|| reference.resource.label().project, str::to_owned)
+        .map_or_else(|| reference.resource.shown_id().project, str::to_owned)
 }
 
 /// The declared subnets, in any region, that have the name and the project that `reference` gives.
 pub(crate) fn namesakes<'a>(subject: &Subject<'a>, reference: &Text<'a>) -> Vec<&'a Resource> {
     let is_meant = |subnet: &&Resource| {
         subnet.name.as_str() == Some(link::name(reference.value))
-            && subnet.label().project == project_of(reference)
+            && subnet.shown_id().project == project_of(reference)
     };
     subject.subnets.iter().copied().filter(is_meant).collect()
 }
@@ -31,9 +27,9 @@ pub(crate) fn namesakes<'a>(subject: &Subject<'a>, reference: &Text<'a>) -> Vec<
 /// The declared subnet that a cluster's or a pool's `reference` names.
 pub(crate) fn named<'a>(subject: &Subject<'a>, reference: &Text<'a>) -> Option<Field<'a>> {
     let candidates = Some(namesakes(subject, reference)).filter(|all| !all.is_empty())?;
-    let own = reference.resource.label().location;
+    let own = reference.resource.shown_id().location;
     let region = segment_after(reference.value, "regions").unwrap_or_else(|| region_of(&own));
-    candidates.into_iter().find(|subnet| subnet.label().location == region).map(Field::root)
+    candidates.into_iter().find(|subnet| subnet.shown_id().location == region).map(Field::root)
 }
 
 /// The declared subnet of the cluster that `subject` is, or is a pool of.

@@ -112,7 +112,7 @@ impl Need {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Row {
+pub(crate) enum Constraint {
     /// Each of these settings needs it.
     Needs(&'static [When], &'static Need),
     /// None of these settings goes together with the last.
@@ -120,19 +120,19 @@ pub(crate) enum Row {
 }
 
 /// The problems that a table finds: one for each setting at fault.
-pub(crate) fn judge<'a>(rows: &[Row], subject: &Subject<'a>) -> Vec<Problem<'a>> {
+pub(crate) fn judge<'a>(rows: &[Constraint], subject: &Subject<'a>) -> Vec<Problem<'a>> {
     let mut found = Vec::new();
     for row in rows {
         let (settings, other) = match row {
-            Row::Needs(settings, need) => (settings, &need.is_missing),
-            Row::Excludes(settings, other) => (settings, other),
+            Constraint::Needs(settings, need) => (settings, &need.is_missing),
+            Constraint::Excludes(settings, other) => (settings, other),
         };
         for own in settings.iter().filter_map(|setting| setting.evidence(subject, subject)) {
             let Some(others) = other.evidence(subject, subject) else { break };
             let Some(setting) = own.first() else { continue };
             let (name, beside) = (shown(setting), listed(&others));
             let (message, help) = match row {
-                Row::Needs(_, need) => {
+                Constraint::Needs(_, need) => {
                     let instead = match need.is_missing {
                         _ if !others.is_empty() => format!(", and there is {beside}"),
                         When::Machine(_) => {
@@ -149,7 +149,7 @@ pub(crate) fn judge<'a>(rows: &[Row], subject: &Subject<'a>) -> Vec<Problem<'a>>
                         format!("{supply}, or remove {setting}"),
                     )
                 }
-                Row::Excludes(..) => (
+                Constraint::Excludes(..) => (
                     format!("{name} cannot be combined with {beside}"),
                     "keep one of the two".to_owned(),
                 ),
@@ -179,7 +179,7 @@ fn listed(fields: &[Field<'_>]) -> String {
 macro_rules! table {
     ($name:ident: $($row:expr),+ $(,)?) => {
         fn $name<'a>(subject: &$crate::subject::Subject<'a>) -> Vec<$crate::problem::Problem<'a>> {
-            const ROWS: &[$crate::table::Row] = &[$($row),+];
+            const ROWS: &[$crate::table::Constraint] = &[$($row),+];
             $crate::table::judge(ROWS, subject)
         }
     };

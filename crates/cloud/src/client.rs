@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::decode::decode;
 use crate::patience::Patience;
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::{Class, Error, Request, Result, Service, Transport};
 
 /// A bound against a server whose pages never end.
@@ -54,7 +54,7 @@ impl Cloud {
     }
 
     async fn attempt<T: DeserializeOwned + 'static>(&self, request: &Request) -> Result<T> {
-        let reply = decode(request, &self.transport.send(request).await?)?;
+        let reply = decode(request, self.transport.send(request).await?).await?;
         let mut answered = self.answered.borrow_mut();
         if !answered.contains(&request.service) {
             answered.push(request.service.clone());
@@ -114,17 +114,23 @@ impl Cloud {
         let is_compute_collection = request.service == Service::Google("compute")
             && !request.path.contains("/instanceGroupManagers/")
             && key == "items";
-        let shape = if is_compute_collection { Shape::ComputePage } else { Shape::Page(key) };
+        let shape =
+            if is_compute_collection { ReplyShape::ComputePage } else { ReplyShape::Page(key) };
         let first = request.clone().expecting(shape);
         let turn_pages = async {
-            let mut next = first.clone();
+            let mut page: Json = self.read(&first).await?;
             for _ in 0..MAX_PAGES {
-                let page: Json = self.read(&next).await?;
                 let token = page["nextPageToken"].as_str().filter(|token| !token.is_empty());
-                let following = token.map(|token| first.clone().query("pageToken", token));
-                take(page);
-                let Some(following) = following else { return Ok(()) };
-                next = following;
+                let Some(next) = token.map(|token| first.clone().query("pageToken", token)) else {
+                    take(page);
+                    return Ok(());
+                };
+                // Yielding lets the next request leave before this page is worked through.
+                let meanwhile = async {
+                    tokio::task::yield_now().await;
+                    take(page);
+                };
+                page = tokio::join!(self.read(&next), meanwhile).0?;
             }
             Err(Error::Endless)
         };

@@ -5,13 +5,25 @@ use std::any::Any;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value as Json;
+use tokio::task::spawn_blocking;
 
 use crate::request::STORAGE;
-use crate::{Error, Refusal, Reply, Request, Result, Service};
+use crate::{Error, Refusal, Reply, Request, Result, Service, groups};
+
+/// A reply of more bytes is parsed on another thread, so that it holds up no other listing's next page.
+const LARGE_REPLY: usize = 200_000;
 
 /// No error quotes the reply, which could hold a secret.
-pub(crate) fn decode<T: DeserializeOwned + 'static>(request: &Request, reply: &Reply) -> Result<T> {
-    let json = serde_json::from_slice::<Json>(&reply.body);
+pub(crate) async fn decode<T: DeserializeOwned + 'static>(
+    request: &Request,
+    reply: Reply,
+) -> Result<T> {
+    let lists_groups = request.path.contains("/aggregated/instanceGroupManagers");
+    let (reply, json) = match reply.body.len() > LARGE_REPLY {
+        true => (spawn_blocking(move || parse(reply, lists_groups)).await)
+            .map_err(|_| Error::Foreign("a body that was not read to its end".into()))?,
+        false => parse(reply, lists_groups),
+    };
     let foreign = |what: &str| Error::Foreign(format!("status {} with {what}", reply.status));
     let is_success = (200..300).contains(&reply.status);
     let body = json.as_ref().unwrap_or(&Json::Null);
@@ -40,6 +52,12 @@ pub(crate) fn decode<T: DeserializeOwned + 'static>(request: &Request, reply: &R
     }
 }
 
+fn parse(reply: Reply, lists_groups: bool) -> (Reply, serde_json::Result<Json>) {
+    let skimmed = lists_groups.then(|| groups::skim(&reply.body)).flatten();
+    let json = skimmed.map_or_else(|| serde_json::from_slice(&reply.body), Ok);
+    (reply, json)
+}
+
 /// Where plain JSON is wanted it is handed over, since serde would build all of it again.
 fn typed<T: DeserializeOwned + 'static>(json: Json) -> Option<T> {
     let mut json = Some(json);
@@ -51,6 +69,7 @@ fn typed<T: DeserializeOwned + 'static>(json: Json) -> Option<T> {
 
 #[cfg(test)]
 mod tests {
+    use futures_util::FutureExt;
     use gkeel_live::Plane;
     use gkeel_spec::{Id, Kind};
 
@@ -58,7 +77,8 @@ mod tests {
     use crate::{Class, Method};
 
     fn class(request: &Request, status: u16, body: &str) -> Option<Class> {
-        decode::<Json>(request, &Reply { status, body: body.into() }).err().map(|e| e.class())
+        let decoded = decode::<Json>(request, Reply { status, body: body.into() });
+        decoded.now_or_never().unwrap().err().map(|e| e.class())
     }
 
     #[test]

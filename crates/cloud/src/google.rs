@@ -129,7 +129,7 @@ impl Google {
             return Ok(known.clone());
         }
         let request = Request::read(&id.id());
-        let cluster: Json = decode(&request, &self.call_api(&request).await?)?;
+        let cluster: Json = decode(&request, self.call_api(&request).await?).await?;
         let address = Address::of(&cluster, self.reach);
         let address = address.ok_or_else(|| Error::Settings(self.reach.lack(id)))?;
         let mut builder = proxy::builder(self.proxy.as_ref())?;
@@ -151,15 +151,15 @@ impl Google {
                 let read = Request::read_keys(id);
                 // A missing secret must not pass for a missing object of Kubernetes.
                 let reply =
-                    decode(&read, &self.call_api(&read).await?).map_err(|error| {
-                        match error.may_pass() {
+                    decode(&read, self.call_api(&read).await?).await.map_err(
+                        |error| match error.may_pass() {
                             true => error,
                             false => Error::Settings(format!(
                                 "cannot read the keys in {}: {error}",
                                 id.secret()
                             )),
-                        }
-                    })?;
+                        },
+                    )?;
                 let access = administrator(&keys_in(id, &reply)?, self.proxy.as_ref())?;
                 self.own_planes.borrow_mut().entry(id.clone()).or_insert(access).clone()
             }

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value as Json, json};
 
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::escape;
 use crate::{Cloud, Error, Method, Request, Result, Service};
 
@@ -41,7 +41,7 @@ impl Kubernetes<'_> {
     }
 
     fn on_object(self, method: Method, path: impl Into<String>) -> Request {
-        self.request(method, path).expecting(Shape::KUBERNETES_OBJECT)
+        self.request(method, path).expecting(ReplyShape::KUBERNETES_OBJECT)
     }
 
     pub(crate) async fn list<T: DeserializeOwned + 'static>(
@@ -49,8 +49,10 @@ impl Kubernetes<'_> {
         path: &str,
         fields: Option<&str>,
     ) -> Result<Vec<T>> {
-        let first =
-            self.request(Method::GET, path).expecting(Shape::KubernetesPage).query("limit", "500");
+        let first = self
+            .request(Method::GET, path)
+            .expecting(ReplyShape::KubernetesPage)
+            .query("limit", "500");
         let first =
             fields.iter().fold(first, |request, fields| request.query("fieldSelector", fields));
         let whole = async {

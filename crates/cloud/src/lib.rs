@@ -9,6 +9,7 @@ mod decode;
 mod endpoint;
 mod error;
 mod google;
+mod groups;
 mod http;
 mod kubeconfig;
 mod kubernetes;

@@ -4,7 +4,7 @@
 use gkeel_spec::ClusterId;
 use serde_json::Value as Json;
 
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::{STORAGE, escape};
 use crate::{Cloud, Error, Request, Result};
 
@@ -34,7 +34,7 @@ impl Cloud {
 
     pub(crate) async fn subnet(&self, project: &str, region: &str, name: &str) -> Result<Json> {
         let path = format!("/regions/{}/subnetworks/{}", escape(region), escape(name));
-        let found = self.find(&below("compute", project, &path).expecting(Shape::NAMED)).await;
+        let found = self.find(&below("compute", project, &path).expecting(ReplyShape::NAMED)).await;
         looked_up(found, format!("subnet {name}"))
     }
 
@@ -53,7 +53,7 @@ impl Cloud {
 
     pub(crate) async fn project(&self, project: &str) -> Result<Json> {
         let request = below("cloudresourcemanager", project, "");
-        let found = self.find(&request.expecting(Shape::With(&["/projectId"]))).await;
+        let found = self.find(&request.expecting(ReplyShape::With(&["/projectId"]))).await;
         looked_up(found, format!("project {project}"))
     }
 

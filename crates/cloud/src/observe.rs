@@ -11,14 +11,12 @@ use gkeel_spec::{Answers, Id, Kind};
 use serde_json::Value as Json;
 
 use crate::client::{silent_places, take_list};
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::escape;
 use crate::rest::collection_of;
 use crate::{Class, Cloud, Error, Method, Request, Result};
 
 const IN_FLIGHT: usize = 64;
-/// All that is read of the zonal groups behind GKE's pools, of which a fleet has very many.
-const ZONAL_GROUP_FIELDS: [&str; 2] = ["instanceTemplate", "targetSize"];
 
 /// Something found out, ready to be written down.
 type Entry = Box<dyn FnOnce(&mut Observed)>;
@@ -78,7 +76,7 @@ impl Cloud {
         observed: &mut Observed,
     ) -> Result<Answers> {
         self.observe(observed, queries).await?;
-        Ok(queries.iter().map(|query| (query.clone(), observed.answer(query))).collect())
+        Ok(observed.answers(queries))
     }
 
     async fn look(&self, need: &Query) -> Result<Entry> {
@@ -162,7 +160,7 @@ impl Cloud {
     async fn server_config(&self, project: &str, location: &str) -> Result<Json> {
         let path =
             format!("projects/{}/locations/{}/serverConfig", escape(project), escape(location));
-        let shape = Shape::With(&["/validMasterVersions"]);
+        let shape = ReplyShape::With(&["/validMasterVersions"]);
         let config = self.read(&Request::get("container", path).expecting(shape)).await;
         config.map_err(|error| error.doing(format!("cannot read GKE's versions in {location}")))
     }
@@ -251,8 +249,8 @@ fn entries_key(kind: Kind) -> &'static str {
     pages_of(kind).unwrap_or_default().0
 }
 
-fn identify(Survey { kind, project }: &Survey, mut body: Json) -> Option<(Id, Json)> {
-    let name = body["email"].as_str().or_else(|| body["name"].as_str()?.rsplit('/').next())?;
+fn identify(Survey { kind, project }: &Survey, body: Json) -> Option<(Id, Json)> {
+    let name = body["email"].as_str().or_else(|| body["name"].as_str().map(link::name))?;
     let path = link::path(body["selfLink"].as_str().or(body["name"].as_str())?);
     let location = match *path.split('/').collect::<Vec<_>>() {
         [_, _, "locations" | "regions" | "zones", location, ..] => location,
@@ -261,7 +259,6 @@ fn identify(Survey { kind, project }: &Survey, mut body: Json) -> Option<(Id, Js
     let id = Id::new(*kind, project, location, name);
     if *kind == Kind::InstanceGroupManager && gkeel_spec::is_zone(&id.location) {
         body["targetSize"].as_i64()?;
-        body.as_object_mut()?.retain(|key, _| ZONAL_GROUP_FIELDS.contains(&key.as_str()));
     }
     Some((id, body))
 }

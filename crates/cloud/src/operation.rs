@@ -28,13 +28,14 @@ impl Operation {
     /// The operation that a write of `id` started, if its API has any. Its URL is built from `id`,
     /// never from a link in the reply.
     pub fn started(id: &Id, reply: &Json) -> Option<Self> {
-        let name = reply["name"].as_str()?.rsplit('/').next()?;
+        let name = gkeel_gke::link::name(reply["name"].as_str()?);
         let shape = id.kind.declaration().api.operations?;
         // Service Usage keeps its operations outside any project.
         let is_global = reply["name"] == format!("operations/{name}");
         let collection = if is_global { "operations".to_owned() } else { operations_beside(id) };
         let path = format!("{collection}/{}", escape(name));
-        let poll = Request::get(id.kind.api(), path).expecting(reply::Shape::of_operation(shape));
+        let poll =
+            Request::get(id.kind.api(), path).expecting(reply::ReplyShape::of_operation(shape));
         Some(Self { name: name.to_owned(), shape, poll })
     }
 

@@ -9,7 +9,7 @@ use reqwest::{Client, Identity};
 use serde_json::{Value as Json, json};
 
 use crate::proxy::{self, ProxyUrl};
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::escape;
 use crate::{Cloud, Error, Method, Request, Result, Service, http};
 
@@ -23,13 +23,13 @@ impl Request {
 
     pub(crate) fn read_keys(plane: &PlaneId) -> Self {
         Self::on_secret(plane, Method::GET, &format!("/versions/{VERSION}:access"))
-            .expecting(Shape::With(&["/payload/data"]))
+            .expecting(ReplyShape::With(&["/payload/data"]))
     }
 
     pub fn add_keys(plane: &PlaneId, encoded: &str) -> Self {
         Self::on_secret(plane, Method::POST, ":addVersion")
             .with_body(json!({"payload": {"data": BASE64_STANDARD.encode(encoded)}}))
-            .expecting(Shape::NAMED)
+            .expecting(ReplyShape::NAMED)
     }
 
     /// What makes a cluster forget a controller whose machine is gone: its receipt, and the pods and

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use crate::client::silent_places;
 use crate::lookup::below;
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::escape;
 use crate::{Class, Cloud, Error, Method, Request, Result, Service};
 
@@ -25,7 +25,8 @@ impl Cloud {
     }
 
     async fn try_probe(&self, probe: &Probe) -> Result<Json> {
-        let compute = |rest: &str| below("compute", probe.project(), rest).expecting(Shape::NAMED);
+        let compute =
+            |rest: &str| below("compute", probe.project(), rest).expecting(ReplyShape::NAMED);
         let in_region = |region: &str, rest| compute(&format!("/regions/{}{rest}", escape(region)));
         Ok(match probe {
             Probe::Resource(id) => self.find(&Request::read(id)).await?.into(),

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 
 /// What the API's reply to a successful request always holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+pub(crate) enum ReplyShape {
     /// An object with a value at each of these JSON pointers.
     With(&'static [&'static str]),
     /// A page of a Google listing with its entries under this key. An empty one is `{}`.
@@ -19,7 +19,7 @@ pub(crate) enum Shape {
 /// What a page may hold in place of entries.
 const PAGE_KEYS: [&str; 5] = ["kind", "nextPageToken", "missingZones", "unreachable", "totalSize"];
 
-impl Shape {
+impl ReplyShape {
     pub const ANY_OBJECT: Self = Self::With(&[]);
     pub const NAMED: Self = Self::With(&["/name"]);
     pub const KUBERNETES_OBJECT: Self = Self::With(&["/metadata/name"]);
@@ -71,18 +71,18 @@ fn is_entry(entry: &Json) -> bool {
 #[test]
 fn an_empty_list_must_be_written_as_its_api_writes_one() {
     let cases = [
-        (Shape::Page("clusters"), "{}", true),
-        (Shape::Page("clusters"), r#"{"missingZones": ["z"]}"#, true),
-        (Shape::Page("clusters"), r#"{"status": "ok"}"#, false),
-        (Shape::Page("clusters"), r#"{"clusters": "none"}"#, false),
-        (Shape::ComputePage, r#"{"kind": "compute#firewallList"}"#, true),
-        (Shape::ComputePage, "{}", false),
-        (Shape::ComputePage, r#"{"items": {"zones/z": {"addresses": []}}}"#, true),
-        (Shape::ComputePage, r#"{"items": {}}"#, false),
-        (Shape::ComputePage, r#"{"items": {"gateway": {"up": true}}}"#, false),
-        (Shape::KubernetesPage, r#"{"kind": "PodList", "items": []}"#, true),
-        (Shape::KubernetesPage, r#"{"kind": "PodList"}"#, false),
-        (Shape::KubernetesPage, r#"{"items": []}"#, false),
+        (ReplyShape::Page("clusters"), "{}", true),
+        (ReplyShape::Page("clusters"), r#"{"missingZones": ["z"]}"#, true),
+        (ReplyShape::Page("clusters"), r#"{"status": "ok"}"#, false),
+        (ReplyShape::Page("clusters"), r#"{"clusters": "none"}"#, false),
+        (ReplyShape::ComputePage, r#"{"kind": "compute#firewallList"}"#, true),
+        (ReplyShape::ComputePage, "{}", false),
+        (ReplyShape::ComputePage, r#"{"items": {"zones/z": {"addresses": []}}}"#, true),
+        (ReplyShape::ComputePage, r#"{"items": {}}"#, false),
+        (ReplyShape::ComputePage, r#"{"items": {"gateway": {"up": true}}}"#, false),
+        (ReplyShape::KubernetesPage, r#"{"kind": "PodList", "items": []}"#, true),
+        (ReplyShape::KubernetesPage, r#"{"kind": "PodList"}"#, false),
+        (ReplyShape::KubernetesPage, r#"{"items": []}"#, false),
     ];
     for (shape, body, fits) in cases {
         assert_eq!(shape.fits(&serde_json::from_str(body).unwrap()), fits, "{shape:?} {body}");

@@ -11,7 +11,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value as Json;
 
 use crate::Result;
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 
 /// Cloud Storage, of which only Terraform's state is read.
 pub(crate) const STORAGE: &str = "storage";
@@ -32,7 +32,7 @@ pub struct Request {
     pub path: String,
     /// Null for none.
     pub body: Json,
-    pub(crate) expects: Shape,
+    pub(crate) expects: ReplyShape,
 }
 
 pub struct Reply {
@@ -55,7 +55,7 @@ pub(crate) fn escape(text: &str) -> String {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'@').remove(b':');
     match text {
-        // URL parsers resolve these even when they are escaped, so they become names of nothing.
+        // URL parsers resolve these even when they are escaped. Escaped twice, they cannot change the path.
         "." | ".." => text.replace('.', "%252E"),
         _ => utf8_percent_encode(text, RESERVED).to_string(),
     }
@@ -67,14 +67,20 @@ pub(crate) fn version_of(api: &str) -> &'static str {
 
 impl Request {
     pub fn new(service: Service, method: Method, path: impl Into<String>) -> Self {
-        Self { service, method, path: path.into(), body: Json::Null, expects: Shape::ANY_OBJECT }
+        Self {
+            service,
+            method,
+            path: path.into(),
+            body: Json::Null,
+            expects: ReplyShape::ANY_OBJECT,
+        }
     }
 
     pub(crate) fn get(api: &'static str, path: impl Into<String>) -> Self {
         Self::new(Service::Google(api), Method::GET, path)
     }
 
-    pub(crate) fn expecting(self, expects: Shape) -> Self {
+    pub(crate) fn expecting(self, expects: ReplyShape) -> Self {
         Self { expects, ..self }
     }
 

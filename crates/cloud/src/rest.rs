@@ -5,7 +5,7 @@ use gkeel_live::Plane;
 use gkeel_spec::{Id, Kind};
 use serde_json::{Value as Json, json};
 
-use crate::reply::Shape;
+use crate::reply::ReplyShape;
 use crate::request::escape;
 use crate::{Error, Method, Request, Result, Service};
 
@@ -45,7 +45,7 @@ impl Request {
         let operations = id.kind.declaration().api.operations;
         let request = Self::on(id, method, path)
             .with_body(body)
-            .expecting(operations.map_or(Shape::ANY_OBJECT, Shape::of_operation));
+            .expecting(operations.map_or(ReplyShape::ANY_OBJECT, ReplyShape::of_operation));
         if operations == Some(Operations::Compute) {
             request.query("requestId", &request_id())
         } else {
@@ -54,7 +54,8 @@ impl Request {
     }
 
     pub fn read(id: &Id) -> Self {
-        let shape = id.kind.calls().map_or(Shape::NAMED, |calls| Shape::With(calls.always_has));
+        let shape =
+            id.kind.calls().map_or(ReplyShape::NAMED, |calls| ReplyShape::With(calls.always_has));
         Self::on(id, Method::GET, path_of(id)).expecting(shape)
     }
 
@@ -157,6 +158,6 @@ impl Request {
         let separator = if holder.read == PolicyRead::Compute { '/' } else { ':' };
         let path = format!("{}{separator}{verb}", escaped.join("/"));
         let request = Self::new(Service::Google(holder.api), Method::POST, path);
-        Ok((request.expecting(Shape::With(&["/etag"])), holder.read))
+        Ok((request.expecting(ReplyShape::With(&["/etag"])), holder.read))
     }
 }

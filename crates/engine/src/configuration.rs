@@ -17,21 +17,23 @@ use crate::{Cause, Failure, Findings, threads};
 
 /// One reading of a configuration. It has no error in it.
 #[derive(Default)]
-pub struct Read {
+pub struct ValidReading {
     pub spec: Spec,
     pub warnings: Vec<Diagnostic>,
     pub sources: Arc<Sources>,
+    /// What it was read with. A fleet's answers take long to free, and would hold up the plan.
+    _answers: Arc<Answers>,
 }
 
 pub struct Configuration {
     /// None for one that a saved plan holds.
     files: Option<(Input, Settings)>,
     /// As it reads with no look-up answered. It may be a sample, until the whole has been read so.
-    offline: RefCell<Arc<Read>>,
+    offline: RefCell<Arc<ValidReading>>,
     logins: Vec<Login>,
 }
 
-impl Read {
+impl ValidReading {
     fn new(input: &Input, settings: &Settings, disk: &Files) -> Result<Self, Failure> {
         let sources = Arc::new(Sources::on(disk));
         let reading = gkeel_formats::read(input, settings, &sources);
@@ -43,7 +45,8 @@ impl Read {
             return Err(Failure::new(problem).hint("run the command again"));
         }
         let has_errors = reading.has_errors();
-        let read = Self { spec: reading.spec, warnings: reading.diagnostics, sources };
+        let _answers = settings.answers.clone();
+        let read = Self { spec: reading.spec, warnings: reading.diagnostics, sources, _answers };
         // A sample is no basis for a report, nor for choosing between identities.
         if read.spec.is_sample && (has_errors || read.spec.logins.len() > 1) {
             return Self::new(input, &Settings { may_sample: false, ..settings.clone() }, disk);
@@ -95,16 +98,16 @@ impl Read {
 impl Configuration {
     /// If the settings allow a sample, a mistake in the rest is found by [`Self::look_up`].
     pub fn read(input: Input, settings: Settings, disk: &Files) -> Result<Self, Failure> {
-        let offline = Read::new(&input, &settings, disk)?;
+        let offline = ValidReading::new(&input, &settings, disk)?;
         Ok(Self::new(offline, Some((input, Settings { may_sample: false, ..settings }))))
     }
 
     /// One that was read and checked when a plan was saved.
     pub fn stored(spec: Spec) -> Self {
-        Self::new(Read { spec, ..Read::default() }, None)
+        Self::new(ValidReading { spec, ..ValidReading::default() }, None)
     }
 
-    fn new(offline: Read, files: Option<(Input, Settings)>) -> Self {
+    fn new(offline: ValidReading, files: Option<(Input, Settings)>) -> Self {
         Self { files, logins: offline.spec.logins.clone(), offline: Arc::new(offline).into() }
     }
 
@@ -117,7 +120,7 @@ impl Configuration {
     }
 
     /// As it reads with no look-up answered.
-    pub fn offline(&self) -> Arc<Read> {
+    pub fn offline(&self) -> Arc<ValidReading> {
         self.offline.borrow().clone()
     }
 
@@ -125,15 +128,18 @@ impl Configuration {
     pub(crate) fn reader(
         &self,
         answers: &Arc<Answers>,
-    ) -> Option<impl Fn() -> Result<Read, Failure> + Send + Sync + use<>> {
+    ) -> Option<impl Fn() -> Result<ValidReading, Failure> + Send + Sync + use<>> {
         let (input, settings) = self.files.clone()?;
         let settings = Settings { answers: answers.clone(), ..settings };
         let disk = self.offline().sources.disk.clone();
-        Some(move || Read::new(&input, &settings, &disk))
+        Some(move || ValidReading::new(&input, &settings, &disk))
     }
 
     /// All of it, with these answers. It is read on another thread, so that requests go on.
-    pub(crate) async fn read_with(&self, answers: &Arc<Answers>) -> Result<Arc<Read>, Failure> {
+    pub(crate) async fn read_with(
+        &self,
+        answers: &Arc<Answers>,
+    ) -> Result<Arc<ValidReading>, Failure> {
         let offline = self.offline();
         let is_news = offline.spec.is_sample || !answers.is_empty();
         let Some(reader) = self.reader(answers).filter(|_| is_news) else { return Ok(offline) };
@@ -145,19 +151,21 @@ impl Configuration {
     }
 
     /// A mistake beyond the sample must not stay hidden while Google does not answer.
-    async fn read_whole_if_slow(&self) -> Result<Arc<Read>, Failure> {
+    async fn read_whole_if_slow(&self) -> Result<Arc<ValidReading>, Failure> {
         tokio::time::sleep(Duration::from_secs(1)).await;
         self.read_with(&Arc::default()).await
     }
 
     /// Reads it again until every look-up is answered. What a plan for `goal` will need is looked
-    /// at meanwhile, so `when_final` is given the last reading as soon as there is one.
+    /// at meanwhile, so `when_final` is given the last reading as soon as there is one. The caller sees to
+    /// the listings of `apart`.
     pub async fn look_up(
         &self,
         cloud: &Cloud,
         goal: Goal,
-        when_final: impl Fn(&Arc<Read>),
-    ) -> Result<(Arc<Read>, Observed), Failure> {
+        apart: &BTreeSet<Query>,
+        when_final: impl Fn(&Arc<ValidReading>),
+    ) -> Result<(Arc<ValidReading>, Observed), Failure> {
         let mut read = self.offline();
         let (mut answers, mut observed) = (Arc::<Answers>::default(), Observed::default());
         if read.is_final(&answers) {
@@ -170,6 +178,7 @@ impl Configuration {
             let mut open = read.open_queries(&answers);
             let listings: BTreeSet<_> = open.iter().map(Query::listing).collect();
             let mut others = gkeel_plan::first_needs(&read.spec, goal);
+            others.retain(|it| !apart.contains(&it.listing()));
             others
                 .retain(|it| !listings.contains(&it.listing()) && !observed.covers(&it.listing()));
             let mut meanwhile = Observed::default();

@@ -38,11 +38,11 @@ impl Cost {
     /// The clusters, pools, controllers and worker pools of a configuration, in its order.
     pub fn all_in(spec: &Spec, prices: &Prices) -> Vec<Self> {
         let clusters: BTreeMap<_, _> =
-            spec.of_kind(Kind::Cluster).map(|it| (it.as_cluster_ref().label(), it)).collect();
+            spec.of_kind(Kind::Cluster).map(|it| (it.as_cluster_ref().shown_id(), it)).collect();
         let cost = |resource: &Resource| match resource.kind {
             Kind::Cluster => Some(Self::of_cluster(resource, prices)),
             Kind::NodePool => {
-                let cluster = clusters.get(&resource.cluster.as_ref()?.label()).copied();
+                let cluster = clusters.get(&resource.cluster.as_ref()?.shown_id()).copied();
                 let nodes = node_range(resource, cluster);
                 Some(Self::of_nodes(resource, resource.body.get("config"), nodes, prices))
             }
@@ -54,7 +54,7 @@ impl Cost {
     }
 
     fn of_cluster(cluster: &Resource, prices: &Prices) -> Self {
-        let (id, body) = (cluster.label(), cluster.body.to_json());
+        let (id, body) = (cluster.shown_id(), cluster.body.to_json());
         let view = ClusterView(&body);
         let mut fee = prices.fee(view, region(&id));
         if view.provisions_pools() && !view.is_autopilot() {
@@ -69,7 +69,7 @@ impl Cost {
         nodes: Result<[u64; 2], String>,
         prices: &Prices,
     ) -> Self {
-        let (id, body) = (pool.label(), json!({"config": config.map(Node::to_json)}));
+        let (id, body) = (pool.shown_id(), json!({"config": config.map(Node::to_json)}));
         let unknown = |field: &str| known(config?.at(field)).err();
         let node = match PRICED.into_iter().find_map(unknown) {
             Some(why) => Price::unknown(why),
@@ -157,7 +157,7 @@ impl Size {
     pub fn declared(resource: &Resource, prices: &Prices) -> Option<Self> {
         let (config, nodes) = machines(resource)?;
         PRICED.into_iter().try_for_each(|field| known(config.at(field)).map(drop)).ok()?;
-        let (id, body) = (resource.label(), json!({"config": config.to_json()}));
+        let (id, body) = (resource.shown_id(), json!({"config": config.to_json()}));
         let zones = vec![(id.location.clone(), nodes.ok()?.try_into().ok()?)];
         Some(Self::of(&[PoolNodes { id, body, zones }], prices))
     }

@@ -1,11 +1,10 @@
 //! What still differs after an apply, and the `ignore` entry that would accept it.
 
 use gkeel_apply::{Error, Outcome};
-use gkeel_gke::PoolView;
 use gkeel_plan::{Action, Change, FieldChange, Obstacle, Plan, Reason};
-use gkeel_spec::{Dialect, Id, Kind, Resource};
+use gkeel_spec::{Id, Resource};
 
-use crate::Planned;
+use crate::planned::{Planned, how_to_ignore};
 
 /// One thing that the next plan would change again, or could not.
 #[derive(Clone, Debug)]
@@ -30,17 +29,13 @@ impl Difference {
         changes.chain(obstacles).collect()
     }
 
-    pub(crate) fn of_obstacle(obstacle: &Obstacle, planned: &Planned) -> Self {
-        let id = &obstacle.id;
-        let (field, help) = match &obstacle.reason {
-            Reason::FutileReplacement { field, .. } => (
-                Some((**field).clone()),
-                declaration(id, planned).map(|it| how_to_ignore(it, field)),
-            ),
-            _ => (None, None),
+    fn of_obstacle(obstacle: &Obstacle, planned: &Planned) -> Self {
+        let field = match &obstacle.reason {
+            Reason::FutileReplacement { field, .. } => Some((**field).clone()),
+            _ => None,
         };
-        let help = help.or_else(|| Some(obstacle.help()));
-        Self { id: id.clone(), field, message: obstacle.to_string(), help }
+        let help = Some(planned.help(obstacle));
+        Self { id: obstacle.id.clone(), field, message: obstacle.to_string(), help }
     }
 
     /// The differences for which replacements were undone, by `plan` itself or by one of its steps.
@@ -53,7 +48,7 @@ impl Difference {
                 fields.extend(own.iter().map(|field| (&change.id, field)));
             }
         }
-        let differs = |(id, field)| Self::of_field(id, field, declaration(id, planned));
+        let differs = |(id, field)| Self::of_field(id, field, planned.declaration(id));
         fields.into_iter().map(differs).collect()
     }
 
@@ -66,7 +61,7 @@ impl Difference {
             Action::Adopt => "it has no gkeel mark",
             _ if change.fields.is_empty() => "its replacement is not finished",
             Action::Update | Action::Replace => {
-                let resource = declaration(id, rest);
+                let resource = rest.declaration(id);
                 let differs = |field: &FieldChange| Self::of_field(id, field, resource);
                 return change.fields.iter().map(differs).collect();
             }
@@ -83,31 +78,5 @@ impl Difference {
             message: field.at_google(),
             help: resource.filter(|_| is_setting).map(|resource| how_to_ignore(resource, field)),
         }
-    }
-}
-
-fn declaration<'a>(id: &Id, planned: &'a Planned) -> Option<&'a Resource> {
-    let mut id = id.clone();
-    if let Some(pool) = planned.observed.get(&id).filter(|_| id.kind == Kind::NodePool) {
-        id.name = PoolView(pool).declared_name().to_owned();
-    }
-    planned.spec().of_kind(id.kind).find(|resource| resource.label() == id)
-}
-
-fn how_to_ignore(resource: &Resource, field: &FieldChange) -> String {
-    let path = field.path.to_string();
-    let argument = gkeel_terraform::provider::spelling(resource.kind, &path);
-    match (&resource.dialect, argument) {
-        (Dialect::Yaml, _) if !resource.is_part() => {
-            let is_entry = resource.kind == Kind::NodePool && !resource.options.stands_alone;
-            let prefix = if is_entry { "nodePools." } else { "" };
-            format!("to accept Google's value, add `{prefix}{path}` to `options.ignore`")
-        }
-        (Dialect::Provider, Some(argument)) => {
-            let argument = argument.replace('.', "[0].");
-            format!("to accept Google's value, add `{argument}` to `ignore_changes`")
-        }
-        // A module call and a worker pool have no list of fields to ignore.
-        _ => "to accept Google's value, write it in the configuration".to_owned(),
     }
 }

@@ -5,9 +5,9 @@ use gkeel_formats::Format;
 use gkeel_live::Observed;
 use gkeel_spec::{Kind, Query, Spec};
 
-use crate::{Failure, Read};
+use crate::{Failure, ValidReading};
 
-impl Read {
+impl ValidReading {
     /// The Spec, with each pool under the name that an export in `format` must give it.
     pub async fn with_live_pool_names(
         &self,

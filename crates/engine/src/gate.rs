@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gkeel_check::Finding;
 use gkeel_diag::Severity;
-use gkeel_gke::PoolView;
 use gkeel_plan::Action;
 use gkeel_spec::{FieldPath, Id, Kind, Resource};
 
@@ -27,10 +26,10 @@ pub fn soften_unwritten(findings: &mut [Finding], planned: &Planned) {
 
 /// By declared resource, the fields that the plan sends. The empty path stands for all of them.
 fn written_fields(planned: &Planned) -> BTreeMap<Id, Vec<FieldPath>> {
-    let declared: BTreeSet<_> = planned.spec().resources.iter().map(Resource::label).collect();
+    let declared: BTreeSet<_> = planned.spec().resources.iter().map(Resource::shown_id).collect();
     let unnamed = planned.spec().resources.iter().filter(|resource| resource.id().is_none());
     let mut written: BTreeMap<_, _> =
-        unnamed.map(|r| (r.label(), vec![FieldPath::default()])).collect();
+        unnamed.map(|r| (r.shown_id(), vec![FieldPath::default()])).collect();
     for change in &planned.plan.changes {
         let paths = match change.action {
             Action::Create | Action::Replace => vec![FieldPath::default()],
@@ -39,29 +38,16 @@ fn written_fields(planned: &Planned) -> BTreeMap<Id, Vec<FieldPath>> {
         };
         let id = match change.action {
             Action::Create => change.id.clone(),
-            _ => declared_id(&change.id, planned, &declared),
+            _ => planned.declared_id(&change.id, &declared),
         };
         // A controller is made from the settings of its control plane.
         let controls = |it: &&Resource| it.plane().is_some_and(|plane| plane.has_controller(&id));
         if change.action != Action::Update
             && let Some(plane) = planned.spec().of_kind(Kind::ControlPlane).find(controls)
         {
-            written.entry(plane.label()).or_default().push(FieldPath::default());
+            written.entry(plane.shown_id()).or_default().push(FieldPath::default());
         }
         written.entry(id).or_default().extend(paths);
     }
     written
-}
-
-/// The id under which a live resource is declared. A pool's live name may have a suffix.
-pub fn declared_id(live: &Id, planned: &Planned, declared: &BTreeSet<Id>) -> Id {
-    let mut id = live.clone();
-    if let Some(pool) = planned.observed.get(live).filter(|_| id.kind == Kind::NodePool) {
-        PoolView(pool).declared_name().clone_into(&mut id.name);
-        if let Some((stem, _random)) = id.name.rsplit_once('-').filter(|_| !declared.contains(&id))
-        {
-            id.name = stem.to_owned();
-        }
-    }
-    id
 }

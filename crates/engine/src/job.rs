@@ -9,14 +9,14 @@ use gkeel_check::Finding;
 use gkeel_cloud::Cloud;
 use gkeel_diag::{Diagnostic, RuleId};
 use gkeel_live::{Observed, Survey};
-use gkeel_plan::{Goal, Permission, Settings};
+use gkeel_plan::{Goal, Permission, Settings, Unchanged, first_needs, size_listings};
 use gkeel_spec::{ClusterId, Kind, Resource, Spec};
 use jiff::Timestamp;
 
 use crate::narrowing::{Inventory, require_one};
 use crate::{
-    Cause, Configuration, Failure, Findings, Narrowing, Planned, Read, freeze, gate, live_values,
-    threads,
+    Cause, Configuration, Failure, Findings, Narrowing, Planned, ValidReading, freeze, gate,
+    live_values, threads,
 };
 
 /// One `plan`, `apply` or `destroy`.
@@ -34,7 +34,7 @@ impl Job {
     /// A sound plan. It may still have obstacles that forbid applying it.
     pub async fn plan(&self) -> Result<Planned, Failure> {
         let is_checked = self.goal == Goal::Converge && !self.configuration.is_stored();
-        let check = |read: &Arc<Read>| {
+        let check = |read: &Arc<ValidReading>| {
             let (own, allowed) = (read.clone(), self.allowed.clone());
             threads::start(
                 &read.spec,
@@ -84,13 +84,56 @@ impl Job {
         Ok(planned)
     }
 
-    async fn plan_narrowed(&self, when_read: impl Fn(&Arc<Read>)) -> Result<Planned, Failure> {
+    async fn plan_narrowed(
+        &self,
+        when_read: impl Fn(&Arc<ValidReading>),
+    ) -> Result<Planned, Failure> {
         let Self { cloud, goal, narrowing, .. } = self;
-        let (read, mut observed) = self.configuration.look_up(cloud, *goal, when_read).await?;
+        if narrowing.is_empty() && threads::is_large(&self.configuration.offline().spec) {
+            return self.plan_large(when_read).await;
+        }
+        let (read, mut observed) =
+            self.configuration.look_up(cloud, *goal, &[].into(), when_read).await?;
         cloud.observe(&mut observed, &narrowing.needs(&read.spec, *goal)).await?;
         let scope = narrowing.scope(&Inventory::new([(&read.spec, &observed)]), *goal)?;
         let settings = Settings { scope, ..self.settings.clone() };
         Ok(self.plan_read(cloud, read, observed, settings).await?)
+    }
+
+    /// Plans while the last pages of instance groups are on their way.
+    async fn plan_large(&self, when_read: impl Fn(&Arc<ValidReading>)) -> Result<Planned, Failure> {
+        let (cloud, goal) = (&self.cloud, self.goal);
+        let settings = Settings { scope: None, ..self.settings.clone() };
+        let listings = size_listings(&self.configuration.offline().spec, goal);
+        let is_listed = Cell::new(listings.is_empty());
+        let all_else = async {
+            let (read, mut observed) =
+                self.configuration.look_up(cloud, goal, &listings, when_read).await?;
+            let mut needs = first_needs(&read.spec, goal);
+            needs.retain(|it| !listings.contains(&it.listing()));
+            cloud.observe(&mut observed, &needs).await?;
+            let presume = || Unchanged::presume(&read.spec, &observed, &settings);
+            let unchanged = (!is_listed.get()).then(presume).flatten();
+            Ok::<_, Failure>((read, observed, unchanged))
+        };
+        let sizes = async {
+            let mut groups = Observed::default();
+            cloud.observe(&mut groups, &listings).await?;
+            is_listed.set(true);
+            Ok(groups)
+        };
+        let ((read, mut observed, unchanged), groups) = tokio::try_join!(biased; all_else, sizes)?;
+        observed.merge(groups);
+        let Some(plan) = unchanged.and_then(|it| it.confirm(&observed)) else {
+            return Ok(self.plan_read(cloud, read, observed, settings).await?);
+        };
+        Ok(Planned {
+            read,
+            observed: Arc::new(observed),
+            settings,
+            plan,
+            warnings: Findings::default(),
+        })
     }
 
     /// From new observations, and with no rule run.
@@ -99,14 +142,15 @@ impl Job {
         cloud: &Cloud,
         settings: Settings,
     ) -> Result<Planned, Failure> {
-        let (read, observed) = self.configuration.look_up(cloud, self.goal, |_| ()).await?;
+        let (read, observed) =
+            self.configuration.look_up(cloud, self.goal, &[].into(), |_| ()).await?;
         Ok(self.plan_read(cloud, read, observed, settings).await?)
     }
 
     pub(crate) async fn plan_read(
         &self,
         cloud: &Cloud,
-        read: Arc<Read>,
+        read: Arc<ValidReading>,
         mut observed: Observed,
         settings: Settings,
     ) -> gkeel_cloud::Result<Planned> {
@@ -190,7 +234,7 @@ pub(crate) fn require_named(settings: &Settings, plans: &[&Planned]) -> Result<(
 
 fn require_one_grant_each(names: &[String], spec: &Spec) -> Result<(), Failure> {
     for name in names {
-        let ids = spec.of_kind(Kind::Grant).map(Resource::label);
+        let ids = spec.of_kind(Kind::Grant).map(Resource::shown_id);
         let problem = match ids.filter(|id| id.name == *name || id.to_string() == *name).count() {
             1 => continue,
             0 => "no Grant",

@@ -4,6 +4,7 @@
 
 #![cfg_attr(not(test), deny(clippy::disallowed_methods))]
 
+mod api_server;
 mod capacity;
 mod checking;
 mod configuration;
@@ -27,6 +28,7 @@ mod preflight;
 mod readiness;
 mod record;
 mod run;
+pub mod running;
 mod saved_plan;
 mod selection;
 pub mod status;
@@ -36,23 +38,24 @@ mod tree;
 mod turned_out;
 pub mod write;
 
+pub use api_server::{AnyCluster, ApiServer};
 pub use capacity::Capacity;
 pub use checking::{Check, Checked, Corrected};
-pub use configuration::{Configuration, Read};
+pub use configuration::{Configuration, ValidReading};
 pub use difference::Difference;
 pub use fail_on::FailOn;
 pub use failure::{Cause, Failure, Findings, with_causes};
 pub use fleet::{Fleet, Notice, Pace, Rollout, Root, Wave};
+pub use gkeel_cores::STACK_BYTES;
 pub use hidden::Hidden;
 pub use identity::login_environment;
 pub use job::Job;
 pub use narrowing::{Label, Narrowing};
-pub use own_planes::{Controller, OwnPlane};
+pub use own_planes::{ControllerMachine, OwnPlane};
 pub use planned::Planned;
 pub use record::{ChangeRecord, Named};
 pub use run::{Event, Pass, Report, Verdict};
 pub use saved_plan::SavedPlan;
 pub use selection::Selection;
 pub use target::Target;
-pub use threads::STACK_BYTES;
 pub use tree::{Broken, Tree};

@@ -10,7 +10,6 @@ use gkeel_spec::{Id, Kind, Resource};
 use serde_json::Value as Json;
 
 use crate::Planned;
-use crate::gate::declared_id;
 
 /// The findings once live values fill what the files leave out. They may settle a finding, or cause one.
 pub fn check_again(findings: Vec<Finding>, planned: &Planned, allowed: &[RuleId]) -> Vec<Finding> {
@@ -60,16 +59,16 @@ fn after(planned: &Planned, findings: &[Finding]) -> BTreeMap<Id, Json> {
     if bodies.is_empty() {
         return bodies;
     }
-    let declared = planned.spec().resources.iter().map(Resource::label).collect();
+    let declared = planned.spec().resources.iter().map(Resource::shown_id).collect();
     let mut after: BTreeMap<_, _> =
-        bodies.into_iter().map(|(id, body)| (declared_id(&id, planned, &declared), body)).collect();
+        bodies.into_iter().map(|(id, body)| (planned.declared_id(&id, &declared), body)).collect();
     // A successor is sent whole, with what it inherits.
     for step in plan.steps.iter().filter(|step| step.id.kind == Kind::NodePool) {
         if let Work::Create(body) = &step.work
             && let Some(change) = step.changes.first().and_then(|it| plan.changes.get(*it))
             && (change.action, change.id.kind) == (Action::Replace, Kind::NodePool)
         {
-            after.insert(declared_id(&change.id, planned, &declared), body.clone());
+            after.insert(planned.declared_id(&change.id, &declared), body.clone());
         }
     }
     after

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gkeel_diag::closest;
 use gkeel_gke::PoolView;
 use gkeel_live::{Observed, Query};
-use gkeel_plan::{Goal, Scope, needs_of};
+use gkeel_plan::{Goal, RunScope, needs_of};
 use gkeel_spec::grant::Grant;
 use gkeel_spec::{ClusterId, Id, Kind, Resource, Spec, region_of};
 use globset::{GlobBuilder, GlobMatcher};
@@ -104,7 +104,7 @@ impl Narrowing {
         &self,
         inventory: &Inventory<'_>,
         goal: Goal,
-    ) -> Result<Option<Arc<Scope>>, Failure> {
+    ) -> Result<Option<Arc<RunScope>>, Failure> {
         if self.is_empty() {
             return Ok(None);
         }
@@ -122,7 +122,7 @@ impl Narrowing {
     fn require_live_labels(
         &self,
         inventory: &Inventory<'_>,
-        chosen: &Scope,
+        chosen: &RunScope,
     ) -> Result<(), Failure> {
         for cluster in inventory.clusters.keys().filter(|it| chosen.reaches(it)) {
             for label @ Label { key, value } in &self.selector {
@@ -138,7 +138,11 @@ impl Narrowing {
         Ok(())
     }
 
-    pub(crate) fn choose(&self, inventory: &Inventory<'_>, goal: Goal) -> Result<Scope, Failure> {
+    pub(crate) fn choose(
+        &self,
+        inventory: &Inventory<'_>,
+        goal: Goal,
+    ) -> Result<RunScope, Failure> {
         let mut subjects = inventory.subjects();
         if goal == Goal::Destroy {
             // It would find nothing to do for a pool that is only live, and call that a success.
@@ -165,7 +169,7 @@ impl Narrowing {
                 Failure::new(problem).hint("--selector goes by a cluster's `resourceLabels`")
             );
         }
-        let mut scope = Scope::default();
+        let mut scope = RunScope::default();
         for id in chosen {
             match id.kind {
                 Kind::Cluster => scope.clusters.extend(id.cluster_id()),
@@ -219,7 +223,7 @@ impl<'a> Inventory<'a> {
         let mut inventory = Self::default();
         for (spec, observed) in configurations {
             for resource in &spec.resources {
-                let id = resource.label();
+                let id = resource.shown_id();
                 inventory.clusters.extend(id.cluster_id().map(|cluster| (cluster, observed)));
                 inventory.declared.insert(id, resource);
             }
@@ -277,7 +281,7 @@ impl<'a> Inventory<'a> {
     }
 
     /// Adds what the chosen resources cannot work without.
-    pub fn with_needs(&self, mut scope: Scope) -> Scope {
+    pub fn with_needs(&self, mut scope: RunScope) -> RunScope {
         let mut completing = BTreeMap::<_, Vec<_>>::new();
         let (mut services, mut for_agents) = (Vec::new(), Vec::new());
         let mut pending: Vec<_> =

@@ -14,14 +14,14 @@ pub struct OwnPlane {
     pub name: String,
     pub path: String,
     pub location: String,
-    pub controllers: Vec<Controller>,
+    pub controllers: Vec<ControllerMachine>,
     #[serde(skip)]
     pub id: PlaneId,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Controller {
+pub struct ControllerMachine {
     pub name: String,
     pub zone: String,
     pub machine_type: String,
@@ -46,7 +46,7 @@ impl Selection {
     }
 
     /// `observed` must hold the project's instance group managers.
-    pub async fn own_planes(
+    pub(crate) async fn own_planes(
         &self,
         cloud: &Cloud,
         observed: &mut Observed,
@@ -72,7 +72,7 @@ pub(crate) fn describe(id: Id, observed: &Observed) -> OwnPlane {
     let machines =
         observed.of_kind(Kind::Instance).filter(|(machine, _)| plane.has_controller(machine));
     let mut controllers: Vec<_> = machines
-        .map(|(machine, live)| Controller {
+        .map(|(machine, live)| ControllerMachine {
             name: machine.name.clone(),
             zone: machine.location.clone(),
             machine_type: gkeel_gke::link::name(text(live, "machineType")).to_owned(),

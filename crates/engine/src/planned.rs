@@ -1,17 +1,18 @@
 //! A plan, with the configuration and the observations that it was made from.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use gkeel_diag::{Diagnostic, RuleId, Sources};
+use gkeel_gke::pool_name::has_suffix;
 use gkeel_live::Observed;
-use gkeel_plan::{Obstacle, Plan, Settings, Step, Work, abridged};
-use gkeel_spec::Spec;
+use gkeel_plan::{FieldChange, Obstacle, Plan, Reason, Settings, Step, Work, abridged};
+use gkeel_spec::{Dialect, Id, Kind, Resource, Spec};
 
-use crate::{Cause, Difference, Failure, Findings, Read};
+use crate::{Cause, Failure, Findings, ValidReading};
 
 pub struct Planned {
-    pub(crate) read: Arc<Read>,
+    pub(crate) read: Arc<ValidReading>,
     /// The plans of a fleet share one.
     pub observed: Arc<Observed>,
     /// The job's, with what its narrowing came to.
@@ -70,9 +71,57 @@ impl Planned {
         let error = |obstacle: &Obstacle| {
             Diagnostic::error(RuleId(obstacle.reason.id()), obstacle.to_string())
                 .at(obstacle.span)
-                .help(Difference::of_obstacle(obstacle, self).help.unwrap_or_default())
+                .help(self.help(obstacle))
         };
         let rest = unlisted.map(|(rule, text)| Diagnostic::error(RuleId(rule), text));
         distinct.map(error).chain(rest).collect()
+    }
+
+    pub(crate) fn help(&self, obstacle: &Obstacle) -> String {
+        match &obstacle.reason {
+            Reason::FutileReplacement { field, .. }
+                if let Some(resource) = self.declaration(&obstacle.id) =>
+            {
+                how_to_ignore(resource, field)
+            }
+            _ => obstacle.help(),
+        }
+    }
+
+    /// The id under which a live resource stands among `declared`. A pool that Terraform made has no
+    /// label that tells, but may have a random suffix.
+    pub(crate) fn declared_id(&self, live: &Id, declared: &BTreeSet<Id>) -> Id {
+        let id = self.observed.declared_id(live);
+        let is_stranger = id.kind == Kind::NodePool && !declared.contains(&id);
+        match id.name.rsplit_once('-') {
+            Some((stem, _)) if is_stranger && has_suffix(&id.name, stem) => {
+                Id { name: stem.to_owned(), ..id.clone() }
+            }
+            _ => id,
+        }
+    }
+
+    pub(crate) fn declaration(&self, live: &Id) -> Option<&Resource> {
+        let id = self
+            .declared_id(live, &self.spec().of_kind(live.kind).map(Resource::shown_id).collect());
+        self.spec().of_kind(id.kind).find(|resource| resource.shown_id() == id)
+    }
+}
+
+pub(crate) fn how_to_ignore(resource: &Resource, field: &FieldChange) -> String {
+    let path = field.path.to_string();
+    let argument = gkeel_terraform::provider::spelling(resource.kind, &path);
+    match (&resource.dialect, argument) {
+        (Dialect::Yaml, _) if !resource.is_part() => {
+            let is_entry = resource.kind == Kind::NodePool && !resource.options.stands_alone;
+            let prefix = if is_entry { "nodePools." } else { "" };
+            format!("to accept Google's value, add `{prefix}{path}` to `options.ignore`")
+        }
+        (Dialect::Provider, Some(argument)) => {
+            let argument = argument.replace('.', "[0].");
+            format!("to accept Google's value, add `{argument}` to `ignore_changes`")
+        }
+        // A module call and a worker pool have no list of fields to ignore.
+        _ => "to accept Google's value, write it in the configuration".to_owned(),
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use gkeel_live::Observed;
 use gkeel_plan::Goal;
-use gkeel_preflight::{Run, Verdict};
+use gkeel_preflight::{PreflightReport, Run};
 use gkeel_spec::Answers;
 
 use crate::{Failure, Job, Planned};
@@ -26,10 +26,10 @@ impl Job {
         &self,
         plans: &[&Planned],
         run: &Run<'_>,
-    ) -> Result<Vec<Verdict>, Failure> {
+    ) -> Result<Vec<PreflightReport>, Failure> {
         // A plan under review is applied by another tool, with other rights.
         if self.goal != Goal::Converge || self.settings.skip_preflight || self.settings.review {
-            return Ok(plans.iter().map(|_| Verdict::default()).collect());
+            return Ok(plans.iter().map(|_| PreflightReport::default()).collect());
         }
         let mut answers = Answers::new();
         // Each round answers all that was asked, and a plan has only so many questions.
@@ -55,7 +55,10 @@ impl Job {
 }
 
 impl Planned {
-    pub(crate) fn heed(&mut self, Verdict { obstacles, warnings, notes, .. }: Verdict) {
+    pub(crate) fn heed(
+        &mut self,
+        PreflightReport { obstacles, warnings, notes, .. }: PreflightReport,
+    ) {
         self.plan.obstacles.extend(obstacles);
         self.plan.warnings.extend(warnings);
         self.plan.notes.extend(notes);

@@ -114,8 +114,7 @@ impl ChangeRecord {
                     && same_value(&own.to, &old.to)
             })
         };
-        // A replacement that ends smaller said so in its steps alone, and a kubelet's settings were
-        // shown only as a changed unit.
+        // A plan that an earlier release saved lacks these fields.
         let is_new = |own: &FieldRecord| {
             (self.action == Action::Replace && own.path == "initialNodeCount")
                 || own.path.starts_with("kubelet.")

@@ -67,7 +67,7 @@ impl Pass {
 }
 
 impl Job {
-    /// `planned` must have no obstacle.
+    /// Writes nothing if `planned` has an obstacle.
     pub async fn run(
         &self,
         mut planned: Planned,
@@ -76,6 +76,9 @@ impl Job {
         listen: &dyn Fn(Event<'_>),
     ) -> Report {
         let mut passes = Vec::new();
+        if let Err(refusal) = planned.require_applicable() {
+            return Report { passes, verdict: Verdict::Halted(refusal) };
+        }
         if planned.plan.changes.is_empty() {
             return Report { passes, verdict: Verdict::Converged };
         }

@@ -256,7 +256,7 @@ impl SavedResource {
         let mut defaulted = Vec::new();
         collect_defaulted(&resource.body, &FieldPath::default(), &mut defaulted);
         Self {
-            id: resource.label(),
+            id: resource.shown_id(),
             cluster: resource.cluster.as_ref().and_then(ClusterRef::id),
             worker_pool: resource.worker_pool.as_deref().map(str::to_owned),
             body: resource.body.to_json(),

@@ -19,14 +19,14 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn includes(&self, location: &str, name: &str) -> bool {
+    pub(crate) fn includes(&self, location: &str, name: &str) -> bool {
         self.location.as_ref().is_none_or(|own| own == location)
             && self.name.as_ref().is_none_or(|own| own == name)
     }
 
     /// Lists the project's clusters, and its resources of the `also` kinds. `warn` is told of each
     /// listing that is incomplete.
-    pub async fn observe(
+    pub(crate) async fn observe(
         &self,
         cloud: &Cloud,
         also: &[Kind],
@@ -101,12 +101,12 @@ impl Selection {
         if spec.resources.is_empty() { Err(self.not_found()) } else { Ok(spec) }
     }
 
-    pub fn clusters(&self, observed: &Observed) -> Vec<ClusterId> {
+    pub(crate) fn clusters(&self, observed: &Observed) -> Vec<ClusterId> {
         let ids = observed.of_kind(Kind::Cluster).filter_map(|(id, _)| id.cluster_id());
         ids.filter(|id| self.includes(&id.location, &id.name)).collect()
     }
 
-    pub fn not_found(&self) -> Failure {
+    pub(crate) fn not_found(&self) -> Failure {
         let name = self.name.as_deref().unwrap_or("at all");
         Failure::new(format!("project {} has no cluster {name}", self.project))
             .hint("`gkeel get` lists what it has")

@@ -2,12 +2,8 @@
 
 use std::sync::Arc;
 
+use gkeel_cores::STACK_BYTES;
 use gkeel_spec::Spec;
-use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
-
-/// The stack of a thread that reads a configuration. Evaluation recurses as deep as the input
-/// nests, up to the documented limits.
-pub const STACK_BYTES: usize = 256 * 1024 * 1024;
 
 /// With fewer resources than this, there is too little work to hand to a thread.
 const MANY_RESOURCES: usize = 64;
@@ -19,7 +15,11 @@ where
     T: Send + 'static,
     W: Fn() -> T + Send + Sync + 'static,
 {
-    start_if(spec.is_sample || spec.resources.len() >= MANY_RESOURCES, work)
+    start_if(is_large(spec), work)
+}
+
+pub(crate) fn is_large(spec: &Spec) -> bool {
+    spec.is_sample || spec.resources.len() >= MANY_RESOURCES
 }
 
 pub(crate) fn start_if<T, W>(is_large: bool, work: W) -> impl Future<Output = T> + use<T, W>
@@ -35,11 +35,7 @@ where
     async move { awaited.await.unwrap_or_else(|_| work()) }
 }
 
-/// Works on the items with every core, and returns the results in their order.
+/// Works on configurations with every core. Two are worth it.
 pub(crate) fn map<I: Sync, T: Send>(items: &[I], work: impl Fn(&I) -> T + Send + Sync) -> Vec<T> {
-    let threads = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES);
-    match (items.len() > 1).then(|| threads.build()) {
-        Some(Ok(pool)) => pool.install(|| items.par_iter().map(work).collect()),
-        _ => items.iter().map(work).collect(),
-    }
+    gkeel_cores::map(items, 2, work)
 }

@@ -35,9 +35,10 @@ impl TurnedOut {
         let pools: BTreeSet<_> = steps.map(|step| step.id.name.as_str()).collect();
         let is_emptied = |node: &&Node| node.pool().is_some_and(|pool| pools.contains(pool));
         let nodes: BTreeSet<_> = running.nodes.iter().filter(is_emptied).map(Node::name).collect();
-        let moved = running.pods.iter().filter(|pod| {
-            nodes.contains(pod.spec.node_name.as_str()) && pod.controller() != Some("DaemonSet")
-        });
+        let moved = running
+            .pods
+            .iter()
+            .filter(|pod| nodes.contains(pod.spec.node_name.as_str()) && !pod.belongs_to_node());
         let mut awaited: BTreeSet<_> = moved.map(|pod| pod.workload()).collect();
         for agreed in forecast.workloads.iter().filter(|it| it.fate == Fate::Stranded) {
             awaited.remove(&agreed.workload);

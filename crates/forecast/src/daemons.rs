@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use gkeel_gke::added::WINDOWS_TAINT;
 use gkeel_live::{Node, Pod, WorkloadName, Workloads};
 
 use crate::Group;
-use crate::fit::Selection;
 use crate::load::Load;
+use crate::selection::Selection;
 
 /// How the keys start of the taints that follow from a node's state. No such taint keeps a daemon off.
 const STATE_TAINTS: [&str; 2] = ["node.kubernetes.io/", "node.cloudprovider.kubernetes.io/"];
-const WINDOWS_TAINT: &str = "node.kubernetes.io/os";
 
 pub struct Daemons<'a> {
     /// The pod that each DaemonSet makes.

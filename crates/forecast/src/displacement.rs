@@ -6,9 +6,10 @@ use std::collections::{HashMap, HashSet};
 use gkeel_live::{Node, Pod, Taint, Workloads};
 
 use crate::daemons::Daemons;
-use crate::fit::{Fit, Selection};
+use crate::fit::Fit;
 use crate::load::Load;
 use crate::scheduler::Occupied;
+use crate::selection::Selection;
 use crate::storage::Storage;
 use crate::{Departure, Future};
 

@@ -1,41 +1,14 @@
 //! Whether a node suits a pod, whatever else runs there.
 
-use gkeel_gke::added::ZONE_LABELS;
+use gkeel_gke::added::{MACHINE_LABEL, ZONE_LABELS};
 use gkeel_live::pod::Toleration;
-use gkeel_live::{Labels, Node, NodeSelector, Pod, Taint};
+use gkeel_live::{CORDON_TAINT, Node, Pod, Taint};
 
-use crate::refusal::Refusal;
-use crate::storage::{Attachment, MACHINE_LABEL, Storage};
+use crate::misfit::Misfit;
+use crate::selection::{Selection, keys_of};
+use crate::storage::{Attachment, Storage};
 
 pub const HOST_LABEL: &str = "kubernetes.io/hostname";
-pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
-
-/// What a pod asks of a node's labels and name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Selection<'a> {
-    labels: &'a Labels,
-    affinity: Option<&'a NodeSelector>,
-}
-
-impl<'a> Selection<'a> {
-    pub fn of(pod: &'a Pod) -> Self {
-        Self { labels: &pod.spec.node_selector, affinity: pod.required_affinity() }
-    }
-
-    pub fn admits(&self, node: &Node) -> bool {
-        let labels = &node.metadata.labels;
-        self.labels.iter().all(|(key, value)| labels.get(key) == Some(value))
-            && self.affinity.is_none_or(|affinity| affinity.admits(node.name(), labels))
-    }
-
-    pub fn keys(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.labels.keys().map(String::as_str).chain(keys_of(self.affinity))
-    }
-}
-
-fn keys_of(selector: Option<&NodeSelector>) -> impl Iterator<Item = &str> {
-    selector.into_iter().flat_map(NodeSelector::requirements).map(|it| it.key.as_str())
-}
 
 pub fn names_a_node(key: &str) -> bool {
     matches!(key, HOST_LABEL | "metadata.name")
@@ -83,24 +56,24 @@ impl<'a> Fit<'a> {
         self.selection.keys().chain(of_volumes)
     }
 
-    pub fn objection(&self, node: &'a Node) -> Option<Refusal<'a>> {
+    pub fn objection(&self, node: &'a Node) -> Option<Misfit<'a>> {
         let ignores_cordon = || {
             let cordon = Taint::new(CORDON_TAINT, "", "NoSchedule");
             self.tolerations.iter().any(|it| it.covers(&cordon))
         };
         if !node.is_ready() || (node.spec.unschedulable && !ignores_cordon()) {
-            return Some(Refusal::NoNode);
+            return Some(Misfit::NoNode);
         }
         if !self.selection.admits(node) {
-            return Some(Refusal::Labels);
+            return Some(Misfit::Labels);
         }
         if let Some(Taint { key, value, effect }) = untolerated(self.tolerations, node) {
-            return Some(Refusal::Taint { key, value, effect });
+            return Some(Misfit::Taint { key, value, effect });
         }
         if let Some(volume) = self.volumes.iter().position(|it| !it.reaches(node)) {
-            return Some(Refusal::Volume(volume));
+            return Some(Misfit::Volume(volume));
         }
-        self.volumes.iter().position(|it| it.is_refused_by(node)).map(Refusal::DiskType)
+        self.volumes.iter().position(|it| it.is_refused_by(node)).map(Misfit::DiskType)
     }
 }
 

@@ -10,9 +10,10 @@ use gkeel_live::{Controller, Node, Pod, Volume, WorkloadName, Workloads};
 use crate::Future;
 use crate::daemons::{Daemons, lands_on};
 use crate::displacement::Displacement;
-use crate::fit::{Fit, HOST_LABEL, Likeness, Selection, names_a_node, untolerated};
+use crate::fit::{Fit, HOST_LABEL, Likeness, names_a_node, untolerated};
 use crate::load::Load;
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
+use crate::selection::Selection;
 use crate::storage::Storage;
 
 /// Some nodes, and one of each sort among them.
@@ -30,20 +31,20 @@ impl<'a> Nodes<'a> {
     }
 
     /// Why none of them would take the pod, even if it were empty.
-    fn refusal<'p>(&self, pod: &'p Pod, storage: &Storage<'p>) -> Option<Refusal<'p>>
+    fn refusal<'p>(&self, pod: &'p Pod, storage: &Storage<'p>) -> Option<Misfit<'p>>
     where
         'a: 'p,
     {
         let (fit, request) = (Fit::of(pod, storage, None), Load::requested(pod));
         let nodes = if fit.names_nodes() { &self.all } else { &self.distinct };
-        nodes.iter().try_fold(Refusal::NoNode, |nearest, node| {
+        nodes.iter().try_fold(Misfit::NoNode, |nearest, node| {
             Some(nearest.max(fit.objection(node).or_else(|| lack_of_room(&request, node))?))
         })
     }
 }
 
-fn lack_of_room<'a>(request: &Load<'a>, node: &'a Node) -> Option<Refusal<'a>> {
-    Load::allocatable(node).lacks(request).map(|resource| Refusal::Room(Some(resource)))
+fn lack_of_room<'a>(request: &Load<'a>, node: &'a Node) -> Option<Misfit<'a>> {
+    Load::allocatable(node).lacks(request).map(|resource| Misfit::Room(Some(resource)))
 }
 
 /// GKE's API server lets a pod that asks for a device tolerate the taint of that name.
@@ -102,7 +103,7 @@ pub fn daemon_sets(
     daemons: &Daemons<'_>,
     storage: &Storage<'_>,
 ) -> Vec<(WorkloadName, String)> {
-    // A pool with no nodes counts, since a daemon waits for nothing.
+    // An empty pool counts too: the DaemonSet runs there once it grows.
     let new = future.groups.iter().map(|group| &group.node);
     let after: Vec<_> = new.chain(displacement.staying.iter().map(|it| it.node)).collect();
     let judge = |pod: &Pod| {
@@ -125,11 +126,11 @@ pub fn daemon_sets(
     sets.filter_map(|(name, pod)| Some((name.clone(), judge(pod)?))).collect()
 }
 
-fn mismatch<'a>(daemon: &Pod, node: &'a Node) -> Refusal<'a> {
+fn mismatch<'a>(daemon: &Pod, node: &'a Node) -> Misfit<'a> {
     match untolerated(&daemon.spec.tolerations, node).filter(|_| Selection::of(daemon).admits(node))
     {
-        Some(it) => Refusal::Taint { key: &it.key, value: &it.value, effect: &it.effect },
-        None => Refusal::Labels,
+        Some(it) => Misfit::Taint { key: &it.key, value: &it.value, effect: &it.effect },
+        None => Misfit::Labels,
     }
 }
 

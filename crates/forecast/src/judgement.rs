@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use gkeel_gke::added::{GPU, POOL_LABEL};
-use gkeel_live::{Node, Pod, Taint, WorkloadName, Workloads};
+use gkeel_live::{CORDON_TAINT, Node, Pod, Taint, WorkloadName, Workloads};
 
 use crate::cautions::Cautions;
 use crate::daemons::Daemons;
 use crate::displacement::{Cause, Displacement, Disturbed};
-use crate::fit::{CORDON_TAINT, Fit};
+use crate::fit::Fit;
 use crate::load::Load;
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
 use crate::scheduler::{Mover, Occupied, Problem, binding_spreads, solve};
 use crate::storage::Storage;
 use crate::{Affected, Fate, Finding, Future, Outcome, Provisioning, idle};
@@ -104,7 +104,7 @@ fn held_by_spread<'a>(problem: &Problem<'a>, cordoned: &[&Node]) -> Vec<(Mover<'
     let empty = |node| Occupied { node, residents: Vec::new(), lingering: Vec::new() };
     meanwhile.nodes.extend(closed.iter().map(empty));
     let held = solve(&meanwhile).refused.into_iter().filter_map(|(mover, refusal)| match refusal {
-        Refusal::Spread(key) => Some((problem.movers[mover], key.to_owned())),
+        Misfit::Spread(key) => Some((problem.movers[mover], key.to_owned())),
         _ => None,
     });
     held.collect()

@@ -12,9 +12,10 @@ mod idle;
 mod index;
 mod judgement;
 mod load;
+mod misfit;
 pub mod new_node;
-mod refusal;
 mod scheduler;
+mod selection;
 mod storage;
 
 pub use fate::{Affected, Fate, Finding, Outcome};

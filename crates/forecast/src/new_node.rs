@@ -1,13 +1,14 @@
 //! The node that a pool will make, worked out from its settings and from a node that is there.
 
 use gkeel_gke::added::{self, GPU, POOL_LABEL, ZONE_LABELS};
+use gkeel_gke::added::{ARCHITECTURE, MACHINE_LABEL, OS_LABEL, TPU};
+use gkeel_gke::json::count;
 use gkeel_gke::{Allocatable, PoolView, machine};
-use gkeel_live::{Amounts, Condition, Labels, Node, Quantity, Taint};
+use gkeel_live::{Amounts, CORDON_TAINT, Condition, Labels, Node, Quantity, Taint};
 use serde_json::Value as Json;
 
-use crate::fit::{CORDON_TAINT, HOST_LABEL};
+use crate::fit::HOST_LABEL;
 use crate::load::COMMON;
-use crate::storage::MACHINE_LABEL;
 
 /// The domains of the labels that a node gets by itself. Any other label was put there by its pool,
 /// or by hand, and then a new node lacks it.
@@ -17,7 +18,6 @@ const BY_HAND: [&str; 2] = ["node-role.kubernetes.io/", "node-restriction.kubern
 /// The labels that tell of a machine's accelerators.
 const ACCELERATORS: [&str; 3] =
     ["cloud.google.com/gke-accelerator", "cloud.google.com/gke-gpu", "cloud.google.com/gke-tpu"];
-const TPU: &str = "google.com/tpu";
 /// Each size of huge page: its setting, its resource and its bytes.
 const HUGE_PAGES: [(&str, &str, u64); 2] =
     [("hugepageSize2m", "hugepages-2Mi", 2 << 20), ("hugepageSize1g", "hugepages-1Gi", 1 << 30)];
@@ -88,7 +88,7 @@ fn gpu_sharing(pool: PoolView<'_>) -> [(&'static str, Option<String>); 3] {
         ),
         (
             "cloud.google.com/gke-max-shared-clients-per-gpu",
-            number(&sharing["maxSharedClientsPerGpu"]).map(|it| it.to_string()),
+            count(&sharing["maxSharedClientsPerGpu"]).map(|it| it.to_string()),
         ),
         (
             "cloud.google.com/gke-gpu-partition-size",
@@ -101,7 +101,7 @@ fn gpu_sharing(pool: PoolView<'_>) -> [(&'static str, Option<String>); 3] {
 fn huge_pages(pool: PoolView<'_>) -> [(&'static str, Quantity); 2] {
     let pages = &pool.0["config"]["linuxNodeConfig"]["hugepages"];
     HUGE_PAGES.map(|(setting, resource, bytes)| {
-        (resource, Quantity::whole(number(&pages[setting]).unwrap_or(0).saturating_mul(bytes)))
+        (resource, Quantity::whole(count(&pages[setting]).unwrap_or(0).saturating_mul(bytes)))
     })
 }
 
@@ -116,18 +116,13 @@ fn with_huge_pages(mut amounts: Amounts, pool: PoolView<'_>) -> Amounts {
     amounts
 }
 
-/// Google writes its larger integers as text.
-fn number(value: &Json) -> Option<u64> {
-    value.as_u64().or_else(|| value.as_str()?.parse().ok())
-}
-
 /// A new node of a self-managed pool, whose machines `pool` describes as GKE would.
 pub fn of_workers(pool: PoolView<'_>, sample: Option<Sample<'_>>) -> Node {
     let mut node = bare(pool, sample);
     let labels = &mut node.metadata.labels;
-    labels.entry("kubernetes.io/os".to_owned()).or_insert_with(|| "linux".to_owned());
+    labels.entry(OS_LABEL.to_owned()).or_insert_with(|| "linux".to_owned());
     let architecture = if pool.is_arm() { "arm64" } else { "amd64" };
-    labels.insert("kubernetes.io/arch".to_owned(), architecture.to_owned());
+    labels.insert(ARCHITECTURE.to_owned(), architecture.to_owned());
     labels.insert(MACHINE_LABEL.to_owned(), pool.machine_type().to_owned());
     labels.extend(own_labels(pool));
     node.spec.taints = own_taints(pool).collect();
@@ -223,8 +218,7 @@ fn amounts(
 ) -> Amounts {
     let mut amounts = sample.map(|it| it.node.status.allocatable.clone()).unwrap_or_default();
     amounts.remove(TPU);
-    let chips =
-        pool.machine_type().rsplit('-').next().and_then(|it| it.strip_suffix('t')?.parse().ok());
+    let chips = machine::tpu_chips(pool.machine_type());
     amounts.extend(chips.map(|chips| (TPU.to_owned(), Quantity::whole(chips))));
     let known = match estimate {
         Some(it) => [

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
+use gkeel_gke::added::MACHINE_LABEL;
 use gkeel_gke::added::ZONE_LABELS;
 use gkeel_gke::machine::Machine;
 use gkeel_live::{Node, NodeSelector, Pod, Volume, Workloads};
-
-pub const MACHINE_LABEL: &str = "node.kubernetes.io/instance-type";
 
 pub struct Storage<'a> {
     /// By the namespace and name of their claims.

@@ -90,7 +90,7 @@ fn repeats(spec: &Spec) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for resource in spec.resources.iter().filter(|resource| is_comparable(resource)) {
         let place = resource.name.origin.span.or(resource.origin.anchor());
-        match first_places.entry(resource.label()) {
+        match first_places.entry(resource.shown_id()) {
             Entry::Vacant(vacant) => drop(vacant.insert(place)),
             Entry::Occupied(first) => {
                 let cluster = first.key().cluster_id();
@@ -111,7 +111,7 @@ fn is_comparable(resource: &Resource) -> bool {
 }
 
 fn repeat(resource: &Resource, place: Option<Span>, first: Option<Span>) -> Diagnostic {
-    let id = resource.label();
+    let id = resource.shown_id();
     let error = match &id.cluster {
         Some(cluster) if id.kind == Kind::NodePool => Diagnostic::error(
             DUPLICATE_POOL_NAME,

@@ -30,8 +30,12 @@ pub const POOL_SCOPES: &[&str] = &[
 ];
 /// The resource by which a pod asks for a GPU, and the key of the taint of nodes that have one.
 pub const GPU: &str = "nvidia.com/gpu";
-
-const ARCHITECTURE: &str = "kubernetes.io/arch";
+/// The same, for a TPU.
+pub const TPU: &str = "google.com/tpu";
+pub const ARCHITECTURE: &str = "kubernetes.io/arch";
+pub const OS_LABEL: &str = "kubernetes.io/os";
+pub const MACHINE_LABEL: &str = "node.kubernetes.io/instance-type";
+pub const WINDOWS_TAINT: &str = "node.kubernetes.io/os";
 /// The key of the label and of the taint that a gVisor pool gets.
 pub const SANDBOX_RUNTIME: &str = "sandbox.gke.io/runtime";
 
@@ -41,11 +45,11 @@ type Taint = (&'static str, &'static str, fn(PoolView<'_>) -> bool);
 const TAINTS: [Taint; 6] = [
     (GPU, "present", |pool| pool.has_gpus()),
     (SANDBOX_RUNTIME, "gvisor", |pool| pool.is_sandboxed()),
-    ("node.kubernetes.io/os", "windows", |pool| pool.is_windows()),
+    (WINDOWS_TAINT, "windows", |pool| pool.is_windows()),
     (ARCHITECTURE, "arm64", |pool| {
         pool.is_arm() && pool.0["config"]["taintConfig"]["architectureTaintBehavior"] != "NONE"
     }),
-    ("google.com/tpu", "present", |pool| machine::has_tpus(pool.machine_type())),
+    (TPU, "present", |pool| machine::has_tpus(pool.machine_type())),
     ("cloud.google.com/gke-queued", "true", |pool| pool.0["queuedProvisioning"]["enabled"] == true),
 ];
 
@@ -67,6 +71,33 @@ pub fn taints(pool: PoolView<'_>) -> impl Iterator<Item = (&'static str, &'stati
         .map(|(key, value, _)| (key, value))
 }
 
+/// How the keys end that GKE puts under `cloud.google.com/` on every node that they apply to.
+const AUTOMATIC_LABELS: &str = "gke-accelerator gke-boot-disk gke-container-runtime \
+    gke-cpu-scaling-level gke-ephemeral-storage-local-ssd gke-gpu gke-local-nvme-ssd gke-local-ssd \
+    gke-logging-variant gke-max-pods-per-node gke-netd-ready gke-nodepool \
+    gke-os-distribution gke-preemptible gke-provisioning gke-queued gke-spot gke-stack-type \
+    gke-tpu-accelerator gke-tpu-topology machine-family private-node";
+const AUTOMATIC_PREFIXES: [&str; 4] = [
+    "beta.kubernetes.io/",
+    "failure-domain.beta.kubernetes.io/",
+    "topology.gke.io/",
+    "topology.kubernetes.io/",
+];
+const AUTOMATIC_OTHERS: [&str; 4] = [
+    "iam.gke.io/gke-metadata-server-enabled",
+    MACHINE_LABEL,
+    "node.kubernetes.io/kube-proxy-ds-ready",
+    "node.kubernetes.io/masq-agent-ds-ready",
+];
+
+/// Whether GKE sets this node label itself, though it does not refuse a pool that names it.
+pub fn is_automatic_label(key: &str) -> bool {
+    let own = key.strip_prefix("cloud.google.com/");
+    AUTOMATIC_LABELS.split(' ').any(|name| own == Some(name))
+        || AUTOMATIC_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        || AUTOMATIC_OTHERS.contains(&key)
+}
+
 /// The node labels that follow from a pool's settings. None means that its nodes lack the label.
 pub fn labels(pool: PoolView<'_>) -> Vec<(&'static str, Option<&str>)> {
     let config = &pool.0["config"];
@@ -75,13 +106,13 @@ pub fn labels(pool: PoolView<'_>) -> Vec<(&'static str, Option<&str>)> {
     let architecture = Some(if pool.is_arm() { "arm64" } else { "amd64" });
     let system = Some(if pool.is_windows() { "windows" } else { "linux" });
     let has_ssds =
-        |count: &Json| crate::view::count(count).is_some_and(|it| it > 0).then_some("true");
+        |count: &Json| crate::json::count(count).is_some_and(|it| it > 0).then_some("true");
     let mut labels = vec![
         (ARCHITECTURE, architecture),
         ("beta.kubernetes.io/arch", architecture),
-        ("kubernetes.io/os", system),
+        (OS_LABEL, system),
         ("beta.kubernetes.io/os", system),
-        ("node.kubernetes.io/instance-type", Some(pool.machine_type())),
+        (MACHINE_LABEL, Some(pool.machine_type())),
         ("beta.kubernetes.io/instance-type", Some(pool.machine_type())),
         ("cloud.google.com/machine-family", Some(pool.machine_family())),
         ("cloud.google.com/gke-spot", flag("spot")),
@@ -141,6 +172,17 @@ mod tests {
         let declined = json!({"architectureTaintBehavior": "NONE"});
         let pool = json!({"config": {"machineType": "t2a-standard-4", "taintConfig": declined}});
         assert_eq!(keys(&pool), [""; 0]);
+    }
+
+    #[test]
+    fn each_label_that_follows_from_settings_is_automatic_or_refused() {
+        let mode = json!({"mode": "GKE_METADATA"});
+        let config =
+            json!({"diskType": "pd-ssd", "imageType": "COS", "workloadMetadataConfig": mode});
+        let pool = json!({"config": config});
+        let keys = labels(PoolView(&pool)).into_iter().map(|(key, _)| key);
+        let others: Vec<_> = keys.filter(|key| !is_automatic_label(key)).collect();
+        assert_eq!(others, [ARCHITECTURE, OS_LABEL, SANDBOX_RUNTIME]);
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use crate::PoolView;
+use crate::json::{count, items};
 use crate::shape::{SSD_GIB, Shape};
-use crate::view::{count, items};
 
 const MIB: f64 = 1024.0 * 1024.0;
 const GIB: f64 = 1024.0 * MIB;

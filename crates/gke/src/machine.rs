@@ -114,8 +114,18 @@ pub fn is_shared_core(machine_type: &str) -> bool {
     machine_type.split('-').any(|part| matches!(part, "micro" | "small" | "medium"))
 }
 
+/// The newer families have no other network interface than gVNIC.
+pub fn starts_without_gvnic(machine_type: &str) -> bool {
+    matches!(family(machine_type), "e2" | "n1" | "n2" | "n2d" | "c2" | "c2d" | "t2d" | "a2")
+}
+
 pub fn has_tpus(machine_type: &str) -> bool {
     machine_type.starts_with("ct") || machine_type.starts_with("tpu")
+}
+
+/// The `4` of `ct5lp-hightpu-4t`.
+pub fn tpu_chips(machine_type: &str) -> Option<u64> {
+    machine_type.rsplit('-').next()?.strip_suffix('t')?.parse().ok()
 }
 
 /// The boot disk type that Google chooses for a machine type.
@@ -135,6 +145,7 @@ pub enum Hardware {
 impl Hardware {
     pub fn comes_with(self, machine_type: &str) -> bool {
         match (self, family(machine_type)) {
+            (Self::LocalSsds, _) if machine_type.ends_with("-nolssd") => false,
             (_, "a3" | "a4" | "a4x") | (Self::Gpus, "a2" | "g2" | "g4") => true,
             (Self::LocalSsds, "z3") => true,
             (Self::LocalSsds, "a2") => machine_type.contains("ultragpu"),

@@ -20,7 +20,7 @@ impl NodeProgress {
         let metric = |name: &str| {
             let value = &metrics.iter().find(|metric| metric["name"] == name)?["intValue"];
             // Google writes a 64-bit number as text, and may leave out a zero.
-            Some(value.as_u64().or_else(|| value.as_str()?.parse().ok()).unwrap_or(0))
+            Some(crate::json::count(value).unwrap_or(0))
         };
         let total = metric("NODES_TOTAL")?;
         Some(Self {

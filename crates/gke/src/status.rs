@@ -1,4 +1,4 @@
-//! The state that Google reports for a cluster or a pool.
+//! The state that Google reports for a cluster, a pool or a machine.
 
 use serde_json::Value as Json;
 

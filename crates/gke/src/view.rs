@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use crate::json::{count, items};
 use crate::machine::{self, Hardware, Machine};
 use crate::shape::{Gpus, SSD_GIB, Shape};
 use crate::{Status, Version, defaults, link, pool_name};
@@ -182,13 +183,4 @@ impl<'a> PoolView<'a> {
             ["sandboxType", "type"].map(|key| self.0["config"]["sandboxConfig"][key].as_str());
         kinds.into_iter().flatten().any(|kind| !kind.is_empty() && !kind.ends_with("UNSPECIFIED"))
     }
-}
-
-/// A whole number, which the API writes as text if it has 64 bits.
-pub(crate) fn count(value: &Json) -> Option<u64> {
-    value.as_u64().or_else(|| value.as_str()?.parse().ok())
-}
-
-pub(crate) fn items(value: &Json) -> &[Json] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }

@@ -4,7 +4,7 @@ use gkeel_engine::Findings;
 
 /// Its number is the exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum ExitStatus {
     Success = 0,
     /// Something failed, or a finding was reported.
     Failure = 1,
@@ -14,11 +14,11 @@ pub enum Status {
     Interrupted = 130,
 }
 
-pub type Ending = Result<Status, Error>;
+pub type Ending = Result<ExitStatus, Error>;
 
 #[derive(Debug)]
 pub struct Error {
-    pub status: Status,
+    pub status: ExitStatus,
     /// Empty when all has been said already.
     pub message: String,
     pub hints: Vec<String>,
@@ -29,15 +29,15 @@ pub struct Error {
 impl Error {
     pub fn new(message: impl Into<String>) -> Self {
         let (hints, findings) = Default::default();
-        Self { status: Status::Failure, message: message.into(), hints, findings }
+        Self { status: ExitStatus::Failure, message: message.into(), hints, findings }
     }
 
     pub fn usage(message: impl Into<String>) -> Self {
-        Self { status: Status::Usage, ..Self::new(message) }
+        Self { status: ExitStatus::Usage, ..Self::new(message) }
     }
 
     /// Ends the command with nothing more printed.
-    pub fn silent(status: Status) -> Self {
+    pub fn silent(status: ExitStatus) -> Self {
         Self { status, ..Self::new("") }
     }
 

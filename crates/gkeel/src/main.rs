@@ -11,6 +11,10 @@ mod views;
 
 use std::process::ExitCode;
 
+/// A large plan is mostly small allocations, on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     signals::watch();
     match std::thread::Builder::new().stack_size(gkeel_engine::STACK_BYTES).spawn(run) {

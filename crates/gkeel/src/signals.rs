@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use gkeel_apply::Interrupt;
 
-use crate::exit::Status;
+use crate::exit::ExitStatus;
 use crate::views::output;
 
 /// Set once the command has work that should not simply be cut off.
@@ -26,7 +26,7 @@ pub fn watch() {
                 interrupt.raise();
                 next_signal().await;
             }
-            std::process::exit(Status::Interrupted as i32)
+            std::process::exit(ExitStatus::Interrupted as i32)
         })
     };
     drop(std::thread::Builder::new().spawn(listen));

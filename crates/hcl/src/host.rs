@@ -4,14 +4,7 @@ use std::fmt::Arguments;
 use std::rc::Rc;
 
 use crate::syntax::Body;
-use crate::{Evaluator, Installed, Instance, Value};
-
-/// How a call to a module that the host implements is read.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct BuiltIn {
-    /// `count` is an ordinary input, as it was before Terraform 0.13.
-    pub count_is_input: bool,
-}
+use crate::{BuiltIn, Evaluator, Installed, Instance, Value};
 
 pub trait Host {
     /// Whether the host implements the module at `source`. No files are then read for it.

@@ -18,11 +18,11 @@ mod value;
 use gkeel_diag::Span;
 
 pub use config::{
-    Assignment, Callee, Declaration, Inputs, Installed, Mode, ModuleCall, Undeclared,
+    Assignment, BuiltIn, Callee, Declaration, Inputs, Installed, Mode, ModuleCall, Undeclared,
     is_configuration,
 };
 pub use eval::{Evaluator, Ignored, Instance, Lifecycle};
-pub use host::{BuiltIn, Host, NoHost};
+pub use host::{Host, NoHost};
 pub use value::{Data, Field, Handle, Map, MapKind, Name, Number, Seq, SeqKind, Str, Type, Value};
 
 /// Runs one level of a recursion whose depth the input decides.

@@ -12,7 +12,7 @@ use crate::parse;
 use crate::report::{Level, Report};
 use crate::tree::{DocumentRange, Node, clean_path};
 use crate::validate::{SPECIAL_MODE_BITS, check_spec_2_clashes, validate};
-use crate::{Config, Document, Platform, Spec, Strictness, butane, clc, merge, schema};
+use crate::{Config, Document, Platform, SpecVersion, Strictness, butane, clc, merge, schema};
 
 /// The most bytes that one value of a Compute Engine instance's metadata holds.
 pub const USER_DATA_LIMIT: usize = 262_144;
@@ -25,9 +25,9 @@ pub struct Options<'a> {
     pub platform: Option<Platform>,
     /// The spec to write. Left out, it is 2.3.0 if every document is Container Linux Config, and
     /// otherwise 3.4.0 or a document's later one.
-    pub spec: Option<Spec>,
+    pub spec: Option<SpecVersion>,
     /// The newest spec that may be chosen when `spec` is left out.
-    pub newest: Option<Spec>,
+    pub newest: Option<SpecVersion>,
 }
 
 #[derive(Debug)]
@@ -66,7 +66,7 @@ pub fn compile_for_image(
 
 /// One document's config, and the spec that it is in.
 struct CompiledDocument {
-    spec: Spec,
+    spec: SpecVersion,
     config: Node,
 }
 
@@ -82,8 +82,10 @@ fn build(
     let parts: Vec<_> = parts.collect();
     proceed(report)?;
     let spec = options.spec.unwrap_or_else(|| match parts.iter().map(|part| part.spec).max() {
-        Some(own) if !own.is_v2() => own.max(Spec::V3_4).min(options.newest.unwrap_or(Spec::V3_6)),
-        _ => Spec::V2_3,
+        Some(own) if !own.is_v2() => {
+            own.max(SpecVersion::V3_4).min(options.newest.unwrap_or(SpecVersion::V3_6))
+        }
+        _ => SpecVersion::V2_3,
     });
     let merged = if spec.is_v2() {
         append_all(parts, spec, report)
@@ -148,7 +150,9 @@ fn part(
                 DocumentRange { document: index, ..DocumentRange::default() },
             );
             (
-                Language::Ignition(config.text("ignition.version").parse().unwrap_or(Spec::V3_4)),
+                Language::Ignition(
+                    config.text("ignition.version").parse().unwrap_or(SpecVersion::V3_4),
+                ),
                 config,
             )
         }
@@ -162,7 +166,11 @@ fn part(
     Some(CompiledDocument { spec: language.spec(), config })
 }
 
-fn append_all(parts: Vec<CompiledDocument>, spec: Spec, report: &mut Report) -> Option<Node> {
+fn append_all(
+    parts: Vec<CompiledDocument>,
+    spec: SpecVersion,
+    report: &mut Report,
+) -> Option<Node> {
     for part in parts.iter().filter(|part| !part.spec.is_v2()) {
         report
             .error(
@@ -181,7 +189,7 @@ fn append_all(parts: Vec<CompiledDocument>, spec: Spec, report: &mut Report) -> 
     Some(config)
 }
 
-fn merge_all(parts: Vec<CompiledDocument>, spec: Spec, report: &mut Report) -> Option<Node> {
+fn merge_all(parts: Vec<CompiledDocument>, spec: SpecVersion, report: &mut Report) -> Option<Node> {
     let mounts = Mounts::of(parts.iter().filter(|part| part.spec.is_v2()).map(|part| &part.config));
     let bring_to_spec = |CompiledDocument { spec: own, mut config }| {
         if own.is_v2() {
@@ -199,14 +207,14 @@ fn merge_all(parts: Vec<CompiledDocument>, spec: Spec, report: &mut Report) -> O
 }
 
 /// Special mode bits take effect from spec 3.6. Changing the spec must not turn them on or off.
-fn keep_mode_meaning(config: &mut Node, from: Spec, to: Spec, report: &mut Report) {
+fn keep_mode_meaning(config: &mut Node, from: SpecVersion, to: SpecVersion, report: &mut Report) {
     config.walk_mut(&mut |entry| {
         let Some(mode) = entry.int("mode").filter(|mode| mode & SPECIAL_MODE_BITS != 0) else {
             return;
         };
-        if from < Spec::V3_6 && to >= Spec::V3_6 {
+        if from < SpecVersion::V3_6 && to >= SpecVersion::V3_6 {
             entry.put("mode", mode & !SPECIAL_MODE_BITS);
-        } else if from >= Spec::V3_6 && to < Spec::V3_6 {
+        } else if from >= SpecVersion::V3_6 && to < SpecVersion::V3_6 {
             report.error(
                 entry.at("mode"),
                 format!("this `mode` needs spec 3.6.0, but the output is {to}"),

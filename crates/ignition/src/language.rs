@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::Spec;
+use crate::SpecVersion;
 use crate::butane::ButaneVersion;
 use crate::schema::{self, Type};
 
@@ -11,14 +11,14 @@ pub enum Language {
     Clc,
     Butane(ButaneVersion),
     /// Ignition's own JSON.
-    Ignition(Spec),
+    Ignition(SpecVersion),
 }
 
 impl Language {
     /// The spec that it compiles to when alone.
-    pub fn spec(self) -> Spec {
+    pub fn spec(self) -> SpecVersion {
         match self {
-            Self::Clc => Spec::V2_3,
+            Self::Clc => SpecVersion::V2_3,
             Self::Butane(dialect) => dialect.spec,
             Self::Ignition(spec) => spec,
         }

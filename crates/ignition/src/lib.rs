@@ -21,7 +21,7 @@ mod merge;
 mod parse;
 mod report;
 mod schema;
-mod spec;
+mod spec_version;
 mod tree;
 mod validate;
 
@@ -32,4 +32,4 @@ pub use diff::{EntryAction, EntryChange, changes};
 pub use document::Document;
 pub use merge::merge_json;
 pub use report::Strictness;
-pub use spec::Spec;
+pub use spec_version::SpecVersion;

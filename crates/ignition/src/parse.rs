@@ -7,7 +7,7 @@ use crate::butane::{ButaneVersion, Variant};
 use crate::language::Language;
 use crate::report::{Level, Report};
 use crate::tree::{DocumentRange, Node};
-use crate::{Spec, decode};
+use crate::{SpecVersion, decode};
 
 /// Reads one document into a tree. `None` means that it is too broken to say more about.
 pub fn read(text: &str, document: usize, report: &mut Report) -> Option<(Language, Node)> {
@@ -61,7 +61,7 @@ fn detect(root: &yaml::Node) -> Result<Language, (Span, String)> {
     let Some(version) = root.get("ignition").and_then(|it| it.get("version")).filter(quoted) else {
         return Ok(Language::Clc);
     };
-    let spec = text(version).parse().ok().filter(|spec: &Spec| !spec.is_v2());
+    let spec = text(version).parse().ok().filter(|spec: &SpecVersion| !spec.is_v2());
     let message = "Ignition's JSON is read only at specs 3.0.0 to 3.6.0";
     spec.map(Language::Ignition).ok_or_else(|| (version.span, message.into()))
 }

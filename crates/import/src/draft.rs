@@ -108,7 +108,7 @@ struct Pruner<'a> {
 impl Pruner<'_> {
     fn message(&mut self, message: &Message, path: &str, value: &Json) -> Map<String, Json> {
         let unused = self.unused(path, value);
-        let mut kept = Map::new();
+        let mut kept = Map::default();
         for (name, value) in value.as_object().into_iter().flatten() {
             let Some(field) = message.field(name).filter(|it| !unused.contains(&it.name)) else {
                 continue;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_kinds::terraform::{Group, Managed};
+use gkeel_kinds::terraform::{Group, ManagedWhen};
 use gkeel_kinds::{ClusterTie, Mark};
 use gkeel_live::{Observed, Query, Survey};
 use gkeel_plan::json::{items, text};
@@ -11,7 +11,7 @@ use gkeel_spec::{ClusterRef, Id, Kind, Node, Origin, Protection, Resource, Spec,
 use serde_json::{Value as Json, json};
 
 use crate::draft::Draft;
-use crate::network::{is_generated, portable};
+use crate::network::portable;
 
 /// What is to be imported of a project, besides clusters.
 pub struct Ground<'a> {
@@ -35,7 +35,7 @@ impl Ground<'_> {
                 && declaration
                     .terraform
                     .as_ref()
-                    .is_some_and(|it| it.managed == Managed::OnRequest);
+                    .is_some_and(|it| it.managed == ManagedWhen::OnRequest);
             let is_listed = kind.listed_with().calls().is_some();
             is_listed && (self.is_asked_for(*kind) || (self.with_own && stands_alone))
         })
@@ -110,7 +110,7 @@ impl Ground<'_> {
             Resource::new(kind, Node::of(self.project), Node::default(), name, body)
         };
         let accounts: BTreeSet<_> = (spec.of_kind(Kind::ServiceAccount))
-            .map(|it| format!("serviceAccount:{}", it.label().name))
+            .map(|it| format!("serviceAccount:{}", it.shown_id().name))
             .collect();
         let place: Vec<_> = path.split('/').skip(3).step_by(2).collect();
         // Google gives its own agents their roles.
@@ -139,7 +139,7 @@ fn resource(id: &Id, live: &Json, notes: &mut Vec<String>) -> Resource {
         own => draft.put("description", own),
     }
     // GKE adds a range for each cluster that names none, and takes it away again.
-    draft.retain("secondaryIpRanges", |range| !is_generated(text(range, "rangeName")));
+    draft.retain("secondaryIpRanges", |range| !gkeel_gke::made::is_range(text(range, "rangeName")));
     for switch in [
         "allowSubnetCidrRoutesOverlap",
         "disabled",

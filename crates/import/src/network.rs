@@ -46,7 +46,7 @@ fn ranges(draft: &mut Draft) {
     for range in ["cluster", "services"] {
         let name = field(&format!("{range}SecondaryRangeName"));
         match draft.at(&name).as_str() {
-            Some(given) if !is_generated(given) => {
+            Some(given) if !gkeel_gke::made::is_range(given) => {
                 draft.remove(&field(&format!("{range}Ipv4CidrBlock")));
             }
             _ => draft.remove(&name),
@@ -104,7 +104,7 @@ pub fn pool(draft: &mut Draft, source: LiveCluster<'_>, live: &Json) {
     if range.is_empty() || range == text(source.live, PODS) {
         draft.remove(&field("podRange"));
         draft.remove(&field("podIpv4CidrBlock"));
-    } else if is_generated(range) {
+    } else if gkeel_gke::made::is_range(range) {
         draft.remove(&field("podRange"));
         draft.put(&field("createPodRange"), true);
         draft.put(&field("podIpv4CidrBlock"), text(live, &field("podIpv4CidrBlock")));
@@ -124,14 +124,4 @@ pub fn portable<'a>(link: &'a str, project: &str) -> &'a str {
         true => link::name(path),
         false => path,
     }
-}
-
-/// Whether GKE named the range, as in `gke-shop-pods-b7f5ec42`.
-pub fn is_generated(name: &str) -> bool {
-    name.rsplit_once('-').is_some_and(|(stem, suffix)| {
-        stem.starts_with("gke-")
-            && (stem.ends_with("-pods") || stem.ends_with("-services"))
-            && suffix.len() == 8
-            && suffix.bytes().all(|digit| digit.is_ascii_hexdigit())
-    })
 }

@@ -34,12 +34,12 @@ impl Subject {
 
     /// That of a declared `ControlPlane`. A setting that is unknown is empty, or one controller.
     pub fn of(plane: &Resource) -> Self {
-        let text = |field| plane.body.at(field).and_then(Node::as_str).unwrap_or_default();
+        let text = |field| plane.body.text(field);
         let count = plane.body.at("controllers.count").and_then(Node::as_i64);
         let count = count.and_then(|count| u8::try_from(count).ok()).unwrap_or(1);
         Self {
             pod_range: text("podCidr").to_owned(),
-            ..Self::new(&plane.label().name, text("dnsZone"), count.into(), text("serviceCidr"))
+            ..Self::new(&plane.shown_id().name, text("dnsZone"), count.into(), text("serviceCidr"))
         }
     }
 

@@ -1,5 +1,5 @@
 //! Everything that gkeel knows of a kind of resource, as plain data: one [`Declaration`] for each
-//! file of `src/kinds`. The other crates read it, and keep no lists of kinds.
+//! file of `src/kinds`. The other crates read it, and name a kind only for what is particular to it.
 
 mod calls;
 mod declaration;
@@ -54,7 +54,7 @@ mod vocabulary {
     pub use crate::sample::{self, Sample, Stage};
     pub use crate::table::row::*;
     pub use crate::table::{Cutting, Quirk::*, Table};
-    pub use crate::terraform::{Absent::Zero, Managed, OFF, ON, Terraform, int, text};
+    pub use crate::terraform::{Absent::Zero, ManagedWhen, OFF, ON, Terraform, int, text};
     pub use crate::*;
 }
 

@@ -4,7 +4,7 @@
 pub struct Terraform {
     /// The resource types that declare it. An export writes the first.
     pub types: &'static [&'static str],
-    pub managed: Managed,
+    pub managed: ManagedWhen,
     /// The argument that names it.
     pub name: &'static str,
     /// The argument that places it, unless it is global.
@@ -20,7 +20,7 @@ pub struct Terraform {
 
 /// When gkeel manages a plain `resource` block. What a known module makes is always managed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Managed {
+pub enum ManagedWhen {
     Always,
     /// When a managed cluster or pool refers to it.
     WhenReferred,
@@ -61,7 +61,7 @@ impl Group {
     /// A kind is in the group of its API, unless it is managed always or never.
     pub fn of(kind: crate::Kind) -> Option<Self> {
         match (kind.declaration().terraform.as_ref()?.managed, kind.api()) {
-            (Managed::Always | Managed::Never, _) => None,
+            (ManagedWhen::Always | ManagedWhen::Never, _) => None,
             (_, "compute") => Some(Self::Network),
             (_, "iam" | "cloudresourcemanager") => Some(Self::Iam),
             (_, "serviceusage") => Some(Self::Services),

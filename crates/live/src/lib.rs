@@ -21,11 +21,11 @@ mod storage;
 mod workloads;
 
 pub use gkeel_spec::{Plane, Query, Survey};
-pub use metadata::{Condition, Metadata, Owner};
-pub use node::{CORDON_ANNOTATION, Node, Taint};
+pub use metadata::{Condition, Metadata, Owner, WorkloadName};
+pub use node::{CORDON_ANNOTATION, CORDON_TAINT, Node, NodeHealth, Taint};
 pub use observed::{Observed, groups_of};
-pub use plane_health::{API_SERVER, COMPONENTS, ETCD, NodeHealth, PlaneHealth};
-pub use pod::{Pod, WorkloadName};
+pub use plane_health::{API_SERVER, COMPONENTS, ETCD, PlaneHealth};
+pub use pod::Pod;
 pub use quantity::{Amounts, Quantity};
 pub use selector::{LabelSelector, Labels, NodeSelector, Requirement};
 pub use storage::{Claim, StorageClass, Volume};

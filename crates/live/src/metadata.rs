@@ -1,6 +1,10 @@
 //! What all Kubernetes objects have in common.
 
-use crate::{Labels, WorkloadName};
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::Labels;
 
 /// The starts of the namespaces that Kubernetes and GKE fill by themselves.
 const SYSTEM_NAMESPACES: [&str; 3] = ["kube-", "gke-", "gmp-"];
@@ -17,6 +21,20 @@ objects! {
     }
     pub struct Owner { kind: String, name: String, uid: String, controller: bool }
     pub struct Condition { r#type: String, status: String, reason: String, message: String }
+}
+
+/// What a person deployed, under the name that lasts while its pods come and go.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+pub struct WorkloadName {
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+}
+
+impl fmt::Display for WorkloadName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
+    }
 }
 
 impl Metadata {

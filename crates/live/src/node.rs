@@ -4,16 +4,27 @@ use std::fmt;
 
 use gkeel_gke::added::{POOL_LABEL, ZONE_LABELS};
 
-use crate::{Amounts, Condition, Metadata, NodeHealth};
+use crate::{Amounts, Condition, Metadata};
 
 /// On the nodes that gkeel cordoned, so that it uncordons no others.
 pub const CORDON_ANNOTATION: &str = "gkeel/cordoned";
+/// Kubernetes gives it to a cordoned node.
+pub const CORDON_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 objects! {
     pub struct Node { metadata: Metadata, spec: NodeSpec, status: NodeStatus }
     pub struct NodeSpec { unschedulable: bool, taints: Vec<Taint> }
     pub struct NodeStatus { conditions: Vec<Condition>, allocatable: Amounts }
     pub struct Taint { key: String, value: String, effect: String }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum NodeHealth {
+    Ready,
+    /// By its kubelet's own word, as while it has no network plugin.
+    NotReady,
+    /// Its kubelet no longer reports. A node stays so for good once its machine is gone.
+    Silent,
 }
 
 impl Node {

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gkeel_gke::PoolView;
-use gkeel_spec::{ClusterId, Id, Kind, Plane, Query, Survey};
+use gkeel_spec::{Answers, ClusterId, Id, Kind, Plane, Query, Survey};
 use serde_json::Value as Json;
 
 use crate::{Node, Workloads};
+
+/// With fewer answers, there is too little to copy for a second core to help.
+const MANY_ANSWERS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
@@ -62,7 +65,7 @@ impl Observed {
     /// Adds what was found out about other things.
     pub fn merge(&mut self, other: Self) {
         let Self {
-            resources,
+            mut resources,
             absent,
             gone,
             surveys,
@@ -73,7 +76,7 @@ impl Observed {
             has_backups,
             replies,
         } = other;
-        self.resources.extend(resources);
+        self.resources.append(&mut resources);
         self.absent.extend(absent);
         self.gone.extend(gone);
         self.surveys.extend(surveys);
@@ -89,6 +92,14 @@ impl Observed {
         match id.entry() {
             Some(entry) => entry.find_in(self.resources.get(&entry.parent)?),
             None => self.resources.get(id),
+        }
+    }
+
+    /// The id that a configuration would give a live resource. A successor has another live name.
+    pub fn declared_id(&self, id: &Id) -> Id {
+        match self.get(id).filter(|_| id.kind == Kind::NodePool) {
+            Some(pool) => Id { name: PoolView(pool).declared_name().to_owned(), ..id.clone() },
+            None => id.clone(),
         }
     }
 
@@ -143,6 +154,11 @@ impl Observed {
             other => self.replies.get(other),
         };
         reply.cloned().unwrap_or_default()
+    }
+
+    pub fn answers(&self, queries: &BTreeSet<Query>) -> Answers {
+        let answer = |query: &&Query| ((*query).clone(), self.answer(query));
+        gkeel_cores::map(&Vec::from_iter(queries), MANY_ANSWERS, answer).into_iter().collect()
     }
 
     fn with_pools(&self, id: &Id) -> Json {
@@ -200,6 +216,11 @@ impl Observed {
             None => self.covers(&Query::Resource(group)).then_some(0),
         };
         groups_of(pool).map(size).collect()
+    }
+
+    /// The sum of [`Self::sizes`].
+    pub fn node_count(&self, pool: &Json) -> Option<i64> {
+        self.sizes(pool).map(|sizes| sizes.iter().sum())
     }
 }
 

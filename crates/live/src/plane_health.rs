@@ -5,22 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use gkeel_spec::{PlaneFact, PlaneId, Query};
 use serde::{Deserialize, Serialize};
 
-use crate::Observed;
+use crate::{NodeHealth, Observed};
 
 /// The static pods of a controller, each after those that it needs. Each has its name as the label `k8s-app`.
 pub const COMPONENTS: [&str; 4] = [ETCD, API_SERVER, "kube-controller-manager", "kube-scheduler"];
 /// It is Ready only as a part of a quorum.
 pub const ETCD: &str = "etcd";
 pub const API_SERVER: &str = "kube-apiserver";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum NodeHealth {
-    Ready,
-    /// By its kubelet's own word, as while it has no network plugin.
-    NotReady,
-    /// Its kubelet no longer reports. A node stays so for good once its machine is gone.
-    Silent,
-}
 
 /// Machines go by their names at Compute Engine.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

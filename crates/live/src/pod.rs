@@ -1,10 +1,8 @@
 //! The parts of a pod that decide where it can run, and what moving it costs.
 
-use std::fmt;
-
-use serde::Serialize;
-
-use crate::{Amounts, Condition, LabelSelector, Labels, Metadata, NodeSelector, Owner, Taint};
+use crate::{
+    Amounts, Condition, LabelSelector, Labels, Metadata, NodeSelector, Owner, Taint, WorkloadName,
+};
 
 objects! {
     /// A controller's template is read as one too.
@@ -91,20 +89,6 @@ pub struct Port {
     #[serde(rename = "hostIP")]
     pub host_ip: String,
     pub protocol: String,
-}
-
-/// What a person deployed, under the name that lasts while its pods come and go.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-pub struct WorkloadName {
-    pub namespace: String,
-    pub kind: String,
-    pub name: String,
-}
-
-impl fmt::Display for WorkloadName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
-    }
 }
 
 impl Pod {

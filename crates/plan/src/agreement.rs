@@ -2,34 +2,38 @@
 //!
 //! Each function returns the departures in words, and none if the work may go ahead.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use gkeel_live::Plane;
-use gkeel_spec::{Author, FieldPath, Id, Kind, Node, Origin, Resource};
+use gkeel_spec::{Author, FieldPath, Kind, Node, Origin, Resource};
 use serde_json::Value as Json;
 
 use crate::diff::diff;
 use crate::json::{at, integer, items, take};
-use crate::{Change, Plan, Risk, Step, Work, table};
+use crate::{Change, Plan, Risk, Step, Work, table, was_postponed};
 
 /// For a plan of which nothing has been carried out yet.
 pub fn departures(agreed: &Plan, fresh: &Plan) -> Vec<String> {
-    let new: Vec<_> = fresh.changes.iter().filter(|change| lacks(agreed, change)).collect();
-    let is_gone = |it: &&Change| lacks(fresh, it) && new.iter().all(|other| other.id != it.id);
-    let gone = agreed.changes.iter().filter(is_gone);
+    let new: Vec<_> = changes_beyond(fresh, agreed).collect();
+    let changed: HashSet<_> = new.iter().map(|change| &change.id).collect();
+    let gone = changes_beyond(agreed, fresh).filter(|change| !changed.contains(&change.id));
     let gone = gone.map(|change| format!("it would no longer {}", describe(change)));
     new.iter().copied().map(describe_new).chain(gone).chain(new_dangers(agreed, fresh)).collect()
 }
 
 /// For a plan that is carried out part by part. `fresh` plans the next part, so it may do less.
 pub fn departures_of_part(agreed: &Plan, fresh: &Plan) -> Vec<String> {
-    let was_postponed = |it: &Change| crate::was_postponed(it, &agreed.postponed);
-    let new = fresh.changes.iter().filter(|it| lacks(agreed, it) && !was_postponed(it));
+    let new = changes_beyond(fresh, agreed).filter(|it| !was_postponed(it, &agreed.postponed));
     new.map(describe_new).chain(new_dangers(agreed, fresh)).collect()
 }
 
-fn lacks(plan: &Plan, change: &Change) -> bool {
-    !plan.changes.iter().any(|it| is_same(it, change))
+/// The changes of `plan` that `other` does not make.
+fn changes_beyond<'a>(plan: &'a Plan, other: &'a Plan) -> impl Iterator<Item = &'a Change> {
+    let mut others = HashMap::<_, Vec<_>>::new();
+    other.changes.iter().for_each(|change| others.entry(&change.id).or_default().push(change));
+    plan.changes.iter().filter(move |change| {
+        !others.get(&change.id).into_iter().flatten().any(|it| is_same(it, change))
+    })
 }
 
 fn describe(change: &Change) -> String {
@@ -100,12 +104,12 @@ fn new_dangers(agreed: &Plan, fresh: &Plan) -> Vec<String> {
     let known: BTreeSet<_> = agreed.risks.iter().map(anywhere).collect();
     let risks = fresh.risks.iter().filter(|risk| !known.contains(&anywhere(risk)));
     found.extend(risks.map(|risk| format!("{} is now at risk: it {}", risk.workload, risk.text)));
-    let witness_in = |plan: &'_ Plan, id: &Id| {
-        plan.steps.iter().filter(|step| step.id == *id).find_map(|step| step.witness.clone())
-    };
+    // In reverse, so that each resource keeps its first witness.
+    let witnesses = fresh.steps.iter().rev().filter_map(|it| Some((&it.id, it.witness.as_ref()?)));
+    let witnesses: HashMap<_, _> = witnesses.collect();
     for step in agreed.steps.iter().filter(|step| matches!(step.work, Work::Delete { .. })) {
-        let both = step.witness.as_ref().zip(witness_in(fresh, &step.id));
-        let objection = both.and_then(|(then, now)| then.objection_to(&now));
+        let both = step.witness.as_ref().zip(witnesses.get(&step.id));
+        let objection = both.and_then(|(then, now)| then.objection_to(now));
         found.extend(
             objection.map(|why| format!("{} {}: {why}", step.id.kind, step.id.short_name())),
         );

@@ -228,7 +228,8 @@ impl View<'_> {
         self.earlier[self.index].contains(&other) || self.earlier[other].contains(&self.index)
     }
 
-    /// Whether it needs, and does not merely wait for, each such step of its cluster that is before it.
+    /// Whether it depends on each earlier step of its cluster that passes `test`, and is not merely
+    /// queued behind it.
     fn needs_each_earlier(&self, test: impl Fn(&Step) -> bool) -> bool {
         let mut waited_for = self.earlier[self.index].difference(&self.needed[self.index]);
         !waited_for.any(|other| {

@@ -1,10 +1,8 @@
 //! Whether two values of a field mean the same, given how Google rewrites them.
 
-use std::sync::LazyLock;
-
 use gkeel_gke::duration::seconds;
 use gkeel_gke::{Version, link};
-use gkeel_schema::{Message, Type};
+use gkeel_schema::{Message, Type, message};
 use gkeel_spec::{FieldPath, Kind};
 use serde_json::Value as Json;
 
@@ -15,36 +13,40 @@ use crate::table::{self, How, Quirk, Table};
 /// A field as the table and the schema know it.
 #[derive(Clone)]
 pub struct Place {
-    pub table: &'static Table,
+    table: &'static Table,
     /// Dotted, with `*` for a map's key.
     pub path: String,
     pub ty: &'static Type,
+    pub quirks: &'static [Quirk],
+    /// As its own row says, or else the nearest above it.
+    pub how: Option<How>,
 }
 
 impl Place {
-    pub fn child(&self, name: &str, ty: &'static Type) -> Self {
-        Self { table: self.table, path: format!("{}.{name}", self.path), ty }
+    pub fn new(kind: Kind, path: &str, ty: &'static Type) -> Self {
+        let table = table::of(kind);
+        let how = table.governing(path).and_then(|row| row.how);
+        Self { table, path: path.to_owned(), ty, quirks: table.quirks(path), how }
     }
 
-    pub fn quirks(&self) -> &'static [Quirk] {
-        self.table.quirks(&self.path)
+    pub fn child(&self, name: &str, ty: &'static Type) -> Self {
+        let path = [&self.path, ".", name].concat();
+        let row = self.table.row(&path);
+        let how = row.and_then(|row| row.how).or(self.how);
+        Self { table: self.table, path, ty, quirks: row.map_or(&[], |row| &row.quirks), how }
     }
 
     pub fn has(&self, quirk: &Quirk) -> bool {
-        self.quirks().contains(quirk)
-    }
-
-    pub fn how(&self) -> Option<How> {
-        self.table.governing(&self.path)?.how
+        self.quirks.contains(quirk)
     }
 
     fn implied(&self) -> Option<&'static Json> {
-        self.quirks().iter().find_map(|n| if let Quirk::Implied(v) = n { Some(v) } else { None })
+        self.quirks.iter().find_map(|n| if let Quirk::Implied(v) = n { Some(v) } else { None })
     }
 
     /// The live value, given what stands at this place in the live resource `root`.
     pub fn live<'a>(&self, root: &'a Json, here: &'a Json) -> &'a Json {
-        let found = self.quirks().iter().fold(here, |found, quirk| match quirk {
+        let found = self.quirks.iter().fold(here, |found, quirk| match quirk {
             Quirk::Current(other) if !at(root, other).is_null() => at(root, other),
             Quirk::Twin(other) if found.is_null() => at(root, other),
             _ => found,
@@ -73,14 +75,14 @@ impl Place {
             _ if self.has(&Quirk::Chosen) => true,
             Type::Bool => false,
             Type::Enum(_) => wanted.as_str().is_some_and(|v| v.ends_with("UNSPECIFIED")),
-            _ => self.how() == Some(How::Immutable),
+            _ => self.how == Some(How::Immutable),
         };
         chosen && self.is_zero(wanted)
     }
 
     /// Whether Google adds this entry of a list, or this key of a map, by itself.
     pub fn is_added(&self, key: &str) -> bool {
-        self.quirks().iter().any(|quirk| match quirk {
+        self.quirks.iter().any(|quirk| match quirk {
             Quirk::Added(starts) | Quirk::Appended(starts) => {
                 starts.iter().any(|start| match self.ty {
                     Type::Map(_) => key.starts_with(start),
@@ -168,32 +170,28 @@ impl Place {
             Type::Float => wanted.as_f64().map(|f| f as f32) == live.as_f64().map(|f| f as f32),
             Type::Duration => agree(a, b, seconds),
             Type::Timestamp => agree(a, b, |text| text.parse::<jiff::Timestamp>().ok()),
-            _ => wanted == live || self.quirks().iter().any(|quirk| equivalent(quirk, a, b)),
+            _ => wanted == live || self.quirks.iter().any(|quirk| equivalent(quirk, a, b)),
         }
     }
 }
 
-pub fn top_fields(kind: Kind) -> Vec<(&'static str, &'static Type)> {
-    static DATA: LazyLock<Type> = LazyLock::new(|| Type::Map(Box::new(Type::String)));
-    match kind.schema() {
-        Some(schema) => writable_fields(schema).collect(),
-        None if kind == Kind::ConfigMap => vec![("data", &DATA)],
-        None => Vec::new(),
-    }
+/// The type of a writable field at the top of a resource.
+pub fn top_field(kind: Kind, name: &str) -> Option<&'static Type> {
+    // Kubernetes' types are not in the schema, and a config map's body is its document's `spec`.
+    let of_document = || (kind == Kind::ConfigMap).then(|| message("gkeel.ConfigMap"))?;
+    writable_field(kind.schema().or_else(of_document)?, name)
 }
 
-pub fn writable_fields(
-    message: &'static Message,
-) -> impl Iterator<Item = (&'static str, &'static Type)> {
-    message.fields().iter().filter(|field| !field.read_only).map(|field| (field.name, &field.ty))
+pub fn writable_field(message: &'static Message, name: &str) -> Option<&'static Type> {
+    message.field(name).filter(|field| !field.read_only).map(|field| &field.ty)
 }
 
 /// Whether `live` has `wanted` at `path`. Null asks for the field or key to be gone.
 pub fn holds(kind: Kind, path: &FieldPath, wanted: &Json, live: &Json) -> bool {
     let mut segments = path.segments().iter();
-    let top = segments.next().and_then(|name| top_fields(kind).into_iter().find(|f| f.0 == name));
+    let top = segments.next().and_then(|name| Some((name, top_field(kind, name)?)));
     let Some((name, ty)) = top else { return path.find(live).unwrap_or(&NULL) == wanted };
-    let mut place = Place { table: table::of(kind), path: name.to_owned(), ty };
+    let mut place = Place::new(kind, name, ty);
     let mut here = place.live(live, &live[name]);
     for key in segments {
         place = match place.ty {

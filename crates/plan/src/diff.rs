@@ -9,7 +9,7 @@ use gkeel_spec::{Author, FieldPath, Kind, LeftOut, Node, Origin, Resource};
 use serde_json::Value as Json;
 
 use crate::change::is_secret;
-use crate::compare::{Place, top_fields, writable_fields};
+use crate::compare::{Place, top_field, writable_field};
 use crate::json::{NULL, at, is_zero, items, text};
 use crate::table::{self, How, Quirk};
 use crate::{FieldChange, left_out, mark};
@@ -43,15 +43,16 @@ fn resets(resource: &Resource, live: &Json, written: &[FieldChange]) -> Vec<Fiel
 fn as_written(resource: &Resource, live: &Json) -> Vec<FieldChange> {
     let mut differ = Differ { resource, live, found: Vec::new() };
     let origin = &resource.origin;
+    let zeroed = resource.options.zero_when_absent.clone();
     let root =
-        Visit { path: FieldPath::default(), wanted: Some(&resource.body), origin, whole: false };
+        Visit { keys: Vec::new(), wanted: Some(&resource.body), origin, whole: false, zeroed };
     if resource.body.is_unknown() {
         return Vec::new();
     }
-    let is_anywhere = |name: &str| resource.body.get(name).is_some() || !live[name].is_null();
-    for (name, ty) in top_fields(resource.kind).into_iter().filter(|(name, _)| is_anywhere(name)) {
-        let place = Place { table: table::of(resource.kind), path: name.to_owned(), ty };
-        differ.field(&place, root.child(name), &live[name]);
+    for (name, child) in root.children(live, &[]) {
+        if let Some(ty) = top_field(resource.kind, name) {
+            differ.field(&Place::new(resource.kind, name, ty), &child, &live[name]);
+        }
     }
     differ.found
 }
@@ -68,24 +69,51 @@ pub fn is_so_by_default(field: &FieldChange, cluster: &Json) -> bool {
 
 /// The wanted side of a field.
 struct Visit<'a> {
-    path: FieldPath,
+    keys: Vec<&'a str>,
     wanted: Option<&'a Node>,
     /// Of the field, or of the nearest one above it that is written.
     origin: &'a Origin,
     /// Whether absence means off here.
     whole: bool,
+    /// The fields below it whose absence means off, as dotted paths from here.
+    zeroed: Vec<&'a str>,
 }
 
 impl<'a> Visit<'a> {
-    fn child(&self, key: &str) -> Self {
+    fn child(&self, key: &'a str) -> Self {
         let wanted = self.wanted.and_then(|node| node.get(key));
         let placed = wanted.map(|node| &node.origin).filter(|origin| origin.anchor().is_some());
         Self {
-            path: self.path.join(key),
+            keys: [&self.keys[..], &[key]].concat(),
             wanted,
             origin: placed.unwrap_or(self.origin),
             whole: self.whole,
+            zeroed: Vec::new(),
         }
+    }
+
+    /// The fields that can differ, in order: those that are written, those whose absence means off,
+    /// and `others`.
+    fn children(&self, live: &'a Json, others: &[&'a str]) -> Vec<(&'a str, Self)> {
+        let written = self.wanted.and_then(Node::as_map).into_iter().flat_map(|map| map.keys());
+        let set = live.as_object().filter(|_| self.whole).into_iter().flat_map(|map| map.keys());
+        let named = written.chain(set).map(String::as_str).chain(others.iter().copied());
+        let zeroed = self.zeroed.iter().map(|path| path.split_once(['.']).unwrap_or((path, "")));
+        let mut all: Vec<_> = zeroed.map(|(name, below)| (name, Some(below))).collect();
+        all.extend(named.map(|name| (name, None)));
+        all.sort_by_key(|(name, _)| *name);
+        let child = |same: &[(&'a str, Option<&'a str>)]| {
+            let (name, mut child) = same.first().map(|(name, _)| (*name, self.child(name)))?;
+            for below in same.iter().filter_map(|(_, below)| *below) {
+                if below.is_empty() { child.whole = true } else { child.zeroed.push(below) }
+            }
+            Some((name, child))
+        };
+        all.chunk_by(|one, other| one.0 == other.0).filter_map(child).collect()
+    }
+
+    fn is_under(&self, path: &FieldPath) -> bool {
+        self.keys.get(..path.segments().len()).is_some_and(|start| start == path.segments())
     }
 }
 
@@ -96,24 +124,15 @@ struct Differ<'a> {
 }
 
 impl Differ<'_> {
-    /// Whether the field, or one below it, is off when left out.
-    fn reaches_zeroed(&self, path: &str) -> bool {
-        let mut zeroed = self.resource.options.zero_when_absent.iter();
-        zeroed.any(|z| z.strip_prefix(path).is_some_and(|r| r.is_empty() || r.starts_with('.')))
-    }
-
-    fn field(&mut self, place: &Place, mut visit: Visit<'_>, here: &Json) {
+    fn field(&mut self, place: &Place, visit: &Visit<'_>, here: &Json) {
         let options = &self.resource.options;
-        if visit.wanted.is_none()
-            && (here.is_null() || !(visit.whole || self.reaches_zeroed(&place.path)))
-        {
+        if visit.wanted.is_none() && (here.is_null() || !visit.whole && visit.zeroed.is_empty()) {
             return;
         }
-        visit.whole |= options.zero_when_absent.contains(&place.path.as_str());
         if visit.wanted.is_some_and(Node::is_unknown)
-            || options.ignore.iter().any(|ignored| visit.path.starts_with(ignored))
-            || matches!(place.how(), Some(How::NotCompared(_)))
-            || self.is_left_to_google(place, &visit)
+            || options.ignore.iter().any(|ignored| visit.is_under(ignored))
+            || matches!(place.how, Some(How::NotCompared(_)))
+            || self.is_left_to_google(place, visit)
         {
             return;
         }
@@ -121,17 +140,16 @@ impl Differ<'_> {
         match place.ty {
             Type::Message(message) => {
                 let before = self.found.len();
-                self.message(place, message, &visit, here);
+                self.message(place, message, visit, here);
                 // A message that was left out goes whole. Emptied field by field, it would be invalid.
                 let goes = visit.wanted.is_none() && visit.whole && switch_of(message).is_none();
-                if goes && self.found.len() > before && matches!(place.how(), Some(How::Routed(_)))
-                {
+                if goes && self.found.len() > before && matches!(place.how, Some(How::Routed(_))) {
                     self.found.truncate(before);
-                    self.push(&visit, here, Json::Null);
+                    self.push(visit, here, Json::Null);
                 }
             }
-            Type::Map(ty) => self.map(place, ty, &visit, here),
-            _ => self.leaf(place, &visit, here),
+            Type::Map(ty) => self.map(place, ty, visit, here),
+            _ => self.leaf(place, visit, here),
         }
     }
 
@@ -140,7 +158,7 @@ impl Differ<'_> {
         let unset = visit.wanted.is_none();
         let off = |node: &Node| place.is_zero(&node.to_json());
         let body = &self.resource.body;
-        place.quirks().iter().any(|quirk| match quirk {
+        place.quirks.iter().any(|quirk| match quirk {
             Quirk::Chosen | Quirk::Minimum => unset,
             Quirk::Filled => visit.wanted.is_none_or(|n| n.origin.author != Author::User && off(n)),
             Quirk::Twin(other) | Quirk::Echo(other) => {
@@ -184,16 +202,18 @@ impl Differ<'_> {
             }
         }
         let (unused, displaced) = inactive_fields(place, visit, here);
-        for (name, ty) in writable_fields(message).filter(|(name, _)| !unused.contains(name)) {
-            let written = visit.wanted.is_some_and(|node| node.get(name).is_some());
-            if !written && here[name].is_null() {
+        for (name, child) in visit.children(here, &displaced) {
+            let here = &here[name];
+            if child.wanted.is_none() && here.is_null() {
                 continue;
             }
-            let (place, child) = (place.child(name, ty), visit.child(name));
-            if !written && displaced.contains(&name) && !place.is_zero(&here[name]) {
-                self.push(&child, &here[name], Json::Null);
+            let ty = writable_field(message, name).filter(|_| !unused.contains(&name));
+            let Some(ty) = ty else { continue };
+            let place = place.child(name, ty);
+            if child.wanted.is_none() && displaced.contains(&name) && !place.is_zero(here) {
+                self.push(&child, here, Json::Null);
             } else {
-                self.field(&place, child, &here[name]);
+                self.field(&place, &child, here);
             }
         }
     }
@@ -201,11 +221,12 @@ impl Differ<'_> {
     fn map(&mut self, place: &Place, ty: &'static Type, visit: &Visit<'_>, here: &Json) {
         let entry = place.child("*", ty);
         let written = visit.wanted.and_then(Node::as_map);
-        let ignored = |path: &FieldPath| self.resource.options.ignore.contains(path);
+        let ignored =
+            |it: &Visit<'_>| self.resource.options.ignore.iter().any(|path| it.is_under(path));
         for (key, node) in written.into_iter().flatten().filter(|(_, node)| !node.is_null()) {
             let (child, wanted) = (visit.child(key), node.to_json());
             let same = here.get(key).is_some_and(|live| entry.same(&wanted, live));
-            if !same && !ignored(&child.path) && !node.any(&Node::is_unknown) {
+            if !same && !ignored(&child) && !node.any(&Node::is_unknown) {
                 self.push(&child, &here[key], wanted);
             }
         }
@@ -218,7 +239,7 @@ impl Differ<'_> {
         }
         for (key, live) in here.as_object().into_iter().flatten() {
             let child = visit.child(key);
-            if child.wanted.is_none() && !place.is_added(key) && !ignored(&child.path) {
+            if child.wanted.is_none() && !place.is_added(key) && !ignored(&child) {
                 self.push(&child, live, Json::Null);
             }
         }
@@ -236,7 +257,7 @@ impl Differ<'_> {
         {
             return;
         }
-        for quirk in place.quirks() {
+        for quirk in place.quirks {
             if let Quirk::OnlyWith(value, list) = quirk
                 && wanted != *value
                 && self.resource.body.get(list).is_none()
@@ -276,11 +297,12 @@ impl Differ<'_> {
     }
 
     fn change(&self, visit: &Visit<'_>, from: &Json, to: Json) -> FieldChange {
+        let path: FieldPath = visit.keys.iter().copied().collect();
         FieldChange {
             span: visit.origin.anchor(),
-            secret: is_secret(&self.resource.body, &visit.path),
-            effect: table::of(self.resource.kind).effect(&visit.path.segments().join(".")),
-            ..FieldChange::new(visit.path.clone(), from.clone(), to)
+            secret: is_secret(&self.resource.body, &path),
+            effect: table::of(self.resource.kind).effect(&visit.keys.join(".")),
+            ..FieldChange::new(path, from.clone(), to)
         }
     }
 }
@@ -302,7 +324,7 @@ fn inactive_fields(
     let written = |name: &str| visit.wanted.and_then(|node| node.get(name));
     let effective = |name: &str| written(name).map_or_else(|| here[name].clone(), Node::to_json);
     let (mut unused, mut displaced) = (Vec::new(), Vec::new());
-    for quirk in place.quirks() {
+    for quirk in place.quirks {
         match quirk {
             Quirk::Unused(switch, value, fields) if effective(switch) == *value => {
                 unused.extend(*fields)

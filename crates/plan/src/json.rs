@@ -1,5 +1,6 @@
 //! Small operations on the APIs' JSON.
 
+pub use gkeel_gke::json::items;
 use gkeel_schema::{Message, Type};
 use gkeel_spec::FieldPath;
 use serde_json::{Map, Value as Json};
@@ -8,15 +9,11 @@ pub static NULL: Json = Json::Null;
 
 /// The value at a dotted path, or null.
 pub fn at<'a>(root: &'a Json, path: &str) -> &'a Json {
-    path.split('.').fold(root, |value, key| &value[key])
+    path.split(['.']).fold(root, |value, key| &value[key])
 }
 
 pub fn text<'a>(root: &'a Json, path: &str) -> &'a str {
     at(root, path).as_str().unwrap_or_default()
-}
-
-pub fn items(value: &Json) -> &[Json] {
-    value.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// An integer, also when it is held as digits.

@@ -37,9 +37,10 @@ use gkeel_spec::{Id, Kind};
 pub use obstacle::{Obstacle, Reason, abridged};
 pub use plane_work::{Expected, PlaneWork, controller_version, quorum_doubt};
 pub use planner::{
-    Goal, autoscaler_stop, first_needs, goes_by_itself, is_member, lasting_differences, plan,
+    Goal, Unchanged, autoscaler_stop, first_needs, goes_by_itself, is_member, lasting_differences,
+    plan, size_listings,
 };
-pub use scope::{Elsewhere, Scope, needs_of};
+pub use scope::{Elsewhere, RunScope, needs_of};
 use serde::{Deserialize, Serialize};
 pub use settings::{Permission, Settings};
 pub use step::{Grants, Step, StepId, Work};

@@ -44,7 +44,7 @@ pub enum Reason {
     Protected,
     /// The live mark forbids it, and the configuration does not lift that.
     ProtectedByMark,
-    /// It goes while this protected one is made, so the two may be one block under two names.
+    /// The plan deletes it and creates the protected `new`, which may be the same block renamed.
     MayBeProtected {
         new: String,
     },

@@ -7,14 +7,14 @@ use gkeel_spec::{ClusterId, Gap, Id, Kind, Pattern, Resource};
 
 /// A part of what is declared. The rest is left as it is, and is not taken to be absent.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Scope {
+pub struct RunScope {
     /// These, with all that is inside them or serves them alone, whether it is declared or not.
     pub clusters: BTreeSet<ClusterId>,
     /// Single resources, by their declared names.
     pub resources: BTreeSet<Id>,
 }
 
-impl Scope {
+impl RunScope {
     /// Whether it holds the cluster, or something inside it.
     pub fn reaches(&self, cluster: &ClusterId) -> bool {
         self.clusters.contains(cluster)
@@ -22,8 +22,8 @@ impl Scope {
     }
 
     pub fn includes(&self, resource: &Resource) -> bool {
-        let id = resource.label();
-        let cluster = id.cluster_id().or_else(|| Some(resource.cluster.as_ref()?.label()));
+        let id = resource.shown_id();
+        let cluster = id.cluster_id().or_else(|| Some(resource.cluster.as_ref()?.shown_id()));
         self.resources.contains(&id) || cluster.is_some_and(|it| self.clusters.contains(&it))
     }
 }
@@ -60,7 +60,7 @@ impl Elsewhere {
 
 /// What must exist before `resource` can: what it refers to, and what it is stored in.
 pub fn needs_of(resource: &Resource) -> Vec<Id> {
-    let (id, body) = (resource.label(), resource.body.to_json());
+    let (id, body) = (resource.shown_id(), resource.body.to_json());
     let mut needs = id.referred(&body);
     needs.extend(id.entry().map(|entry| entry.parent));
     needs.extend(id.cluster.as_ref().map(ClusterId::id));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Elsewhere, Scope};
+use crate::{Elsewhere, RunScope};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -42,7 +42,7 @@ pub struct Settings {
     pub review: bool,
     /// What alone may be changed, if the run is narrowed.
     #[serde(skip)]
-    pub scope: Option<Arc<Scope>>,
+    pub scope: Option<Arc<RunScope>>,
     #[serde(skip)]
     pub elsewhere: Arc<Elsewhere>,
 }

@@ -61,7 +61,8 @@ pub fn apis(inquiry: &mut Inquiry<'_>) {
 }
 
 /// The permission on the project that a step cannot do without. A resource that has an IAM policy of
-/// its own may be changed by that, so for such a kind only the creation is listed.
+/// its own may be changed by that, so for such a kind only the creation is listed. A kind that is not
+/// listed is not checked: its permission may differ by scope, and a wrong one would block the apply.
 fn permission(step: &Step) -> Option<String> {
     let verb = match &step.work {
         Work::Grant(grants) => {

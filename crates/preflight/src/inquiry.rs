@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 use crate::run::{Run, Write, writes};
 
 #[derive(Debug, Default)]
-pub struct Verdict {
+pub struct PreflightReport {
     pub obstacles: Vec<Obstacle>,
     pub warnings: Vec<Remark>,
     /// What could not be read, and so was not checked.
@@ -29,7 +29,7 @@ pub struct Inquiry<'a> {
     pub writes: Rc<[Write<'a>]>,
     pub run: &'a Run<'a>,
     answers: &'a Answers,
-    verdict: Verdict,
+    verdict: PreflightReport,
     /// For each topic, the first reason why it could not be read.
     unread: BTreeMap<&'static str, &'a str>,
 }
@@ -108,7 +108,7 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    pub fn finish(mut self) -> Verdict {
+    pub fn finish(mut self) -> PreflightReport {
         let note = |(topic, cause)| format!("the preflight could not check {topic}: {cause}");
         self.verdict.notes = self.unread.into_iter().map(note).collect();
         self.verdict

@@ -18,7 +18,7 @@ mod run;
 use gkeel_live::Observed;
 use gkeel_plan::{Plan, Settings};
 use gkeel_spec::{Answers, Spec};
-pub use inquiry::Verdict;
+pub use inquiry::PreflightReport;
 pub use run::Run;
 
 /// Judges what `plan`, which is one of `run`'s, would create or change. Answer the verdict's needs, and ask again.
@@ -29,7 +29,7 @@ pub fn judge(
     run: &Run<'_>,
     settings: &Settings,
     answers: &Answers,
-) -> Verdict {
+) -> PreflightReport {
     let mut inquiry = inquiry::Inquiry::new(spec, observed, plan, run, answers);
     let moves = nodes::moves(&inquiry);
     access::apis(&mut inquiry);

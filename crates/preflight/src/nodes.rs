@@ -62,7 +62,7 @@ fn zones(id: &Id, pool: &Json, cluster: &Json) -> Vec<String> {
 
 /// How many machines a live pool has, if its groups were read.
 pub fn live_count(inquiry: &Inquiry<'_>, pool: &Json) -> Option<i64> {
-    inquiry.observed.sizes(pool).map(|sizes| sizes.iter().sum())
+    inquiry.observed.node_count(pool)
 }
 
 pub fn moves<'a>(inquiry: &Inquiry<'a>) -> Vec<Move<'a>> {
@@ -190,7 +190,8 @@ fn of_workers<'a>(inquiry: &Inquiry<'a>, index: StepId, step: &Step) -> Option<M
         Work::Delete { .. } => -1,
         _ => return None,
     };
-    let group = inquiry.spec.of_kind(Kind::InstanceGroupManager).find(|it| it.label() == step.id);
+    let group =
+        inquiry.spec.of_kind(Kind::InstanceGroupManager).find(|it| it.shown_id() == step.id);
     let declared = group.and_then(|group| {
         let mut pools = inquiry.spec.of_kind(Kind::WorkerPool);
         pools.find(|it| it.worker_pool == group.worker_pool && it.project == group.project)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gkeel_gke::link;
-use gkeel_gke::machine::{Hardware, default_disk};
+use gkeel_gke::machine::Hardware;
 use gkeel_plan::json::{at, items, text};
 use gkeel_spec::{Probe, region_of};
 use serde_json::Value as Json;
@@ -86,8 +86,8 @@ fn may_use_reservation(inquiry: &mut Inquiry<'_>, moves: &[&Move<'_>]) -> bool {
 
 /// What one machine takes at least, by the name of each quota. A scope has only some of them.
 fn takes(nodes: &Move<'_>, quotas: &[Json]) -> BTreeMap<String, f64> {
-    let (pool, config) = (nodes.view(), &nodes.pool["config"]);
-    let is_spot = config["spot"] == true || config["preemptible"] == true;
+    let pool = nodes.view();
+    let is_spot = pool.is_spot();
     // Spot machines use the ordinary quota until the project is granted one for them.
     let or_spot = |ordinary: String, spot: String| {
         let is_granted =
@@ -113,9 +113,7 @@ fn takes(nodes: &Move<'_>, quotas: &[Json]) -> BTreeMap<String, f64> {
         );
         *taken.entry("GPUS_ALL_REGIONS".to_owned()).or_default() += gpus.count;
     }
-    let disk =
-        [&config["bootDisk"]["diskType"], &config["diskType"]].into_iter().find_map(Json::as_str);
-    let metric = match disk.map_or_else(|| default_disk(pool.machine_type()), link::name) {
+    let metric = match link::name(pool.disk_type()) {
         "pd-standard" => Some("DISKS_TOTAL_GB"),
         "pd-balanced" | "pd-ssd" => Some("SSD_TOTAL_GB"),
         _ => None,

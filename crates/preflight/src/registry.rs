@@ -69,7 +69,7 @@ fn may_serve(inquiry: &Inquiry<'_>, nat: &Resource, network: &Id, subnet: &Id) -
     let Some(id) = nat.id().filter(|_| nat.body.unknowns().is_empty()) else { return true };
     let router = id
         .entry()
-        .and_then(|entry| known(inquiry, Kind::Router).find(|it| it.label() == entry.parent));
+        .and_then(|entry| known(inquiry, Kind::Router).find(|it| it.shown_id() == entry.parent));
     let own_network = router.and_then(|router| router.body.get("network")?.as_str());
     (&id.project, &id.location) == (&subnet.project, &subnet.location)
         && own_network.is_none_or(|own| link::name(own) == network.name)

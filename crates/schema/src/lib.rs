@@ -12,6 +12,8 @@ pub struct Message {
     pub name: &'static str,
     lines: &'static str,
     fields: OnceLock<Vec<Field>>,
+    /// Where each name is in `fields`.
+    places: OnceLock<foldhash::HashMap<&'static str, usize>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -58,7 +60,8 @@ fn index(table: &'static str) -> Vec<Message> {
     let mut end = table.len();
     for (at, _) in table.rmatch_indices('\n').filter(|(at, _)| !table[at + 1..].starts_with(' ')) {
         if let Some((name, lines)) = table[at + 1..end].split_once('\n') {
-            messages.push(Message { name: name.trim_end(), lines, fields: OnceLock::new() });
+            let (fields, places) = Default::default();
+            messages.push(Message { name: name.trim_end(), lines, fields, places });
         }
         end = at + 1;
     }
@@ -82,7 +85,8 @@ impl Message {
 
     pub fn field(&self, name: &str) -> Option<&Field> {
         let fields = self.fields();
-        fields.get(fields.binary_search_by_key(&name, |field| field.name).ok()?)
+        let places = || fields.iter().map(|field| field.name).zip(0..).collect();
+        fields.get(*self.places.get_or_init(places).get(name)?)
     }
 
     /// The field at a dotted path. Lists of messages are stepped through without an index.

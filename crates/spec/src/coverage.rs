@@ -57,7 +57,7 @@ impl Pattern {
         let cluster =
             cluster.filter(|it| [&it.project, &it.location, &it.name].into_iter().all(is_plain));
         let is_named = resource.grant().chain([&resource.name]).all(is_plain);
-        let Id { kind, cluster: parent, name, .. } = resource.label();
+        let Id { kind, cluster: parent, name, .. } = resource.shown_id();
         Self { kind: Some(kind), cluster: cluster.and(parent), name: is_named.then_some(name) }
     }
 

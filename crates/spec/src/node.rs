@@ -11,7 +11,7 @@ use crate::{FieldPath, Origin};
 /// Up to this many keys, comparing each is quicker than hashing one.
 const SCANNED_KEYS: usize = 16;
 
-pub type Map = IndexMap<String, Node>;
+pub type Map = IndexMap<String, Node, foldhash::fast::RandomState>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -81,7 +81,17 @@ impl Node {
 
     /// The node at a dotted path. Where the way leads through an unknown, it is that unknown.
     pub fn at(&self, path: &str) -> Option<&Self> {
-        self.walk(path.split('.'))
+        self.walk(path.split(['.']))
+    }
+
+    /// The text at a dotted path. Empty where it is not set or not known.
+    pub fn text(&self, path: &str) -> &str {
+        self.at(path).and_then(Self::as_str).unwrap_or_default()
+    }
+
+    /// The known texts in the list at a dotted path.
+    pub fn texts<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.at(path).and_then(Self::as_list).unwrap_or_default().iter().filter_map(Self::as_str)
     }
 
     /// As [`Node::at`], for keys that may hold dots.
@@ -94,16 +104,16 @@ impl Node {
     }
 
     pub fn at_mut(&mut self, path: &str) -> Option<&mut Self> {
-        path.split('.').try_fold(self, |node, key| node.as_map_mut()?.get_mut(key))
+        path.split(['.']).try_fold(self, |node, key| node.as_map_mut()?.get_mut(key))
     }
 
     /// Puts `node` at a dotted path. Maps made on the way take its origin. An unknown stays whole.
     pub fn set(&mut self, path: &str, node: Self) {
         if self.is_null() {
-            self.value = Map::new().into();
+            self.value = Map::default().into();
         }
         let Some(map) = self.as_map_mut() else { return };
-        match path.split_once('.') {
+        match path.split_once(['.']) {
             None => drop(map.insert(path.to_owned(), node)),
             Some((first, rest)) => (map.entry(first.to_owned()))
                 .or_insert_with(|| {

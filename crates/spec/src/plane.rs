@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Id, Kind, Resource};
+use crate::{Id, Kind};
 
 /// Its network and its secret are global, so a name means one control plane in a whole project.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,23 +68,5 @@ impl PlaneTie {
 impl fmt::Debug for PlaneTie {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("PlaneTie").field("name", &self.name).finish_non_exhaustive()
-    }
-}
-
-impl Resource {
-    /// The control plane that this is, is a part of, or has joined.
-    pub fn plane(&self) -> Option<PlaneId> {
-        Some(PlaneId::new(self.project.as_str()?, &self.options.plane.as_ref()?.name))
-    }
-
-    /// Whether it only follows from another resource's declaration, and so is not exported.
-    pub fn is_part(&self) -> bool {
-        let plane = self.options.plane.as_ref().map(|tie| &tie.name);
-        match self.kind {
-            Kind::ControlPlane => false,
-            // A control plane's first pool has its name.
-            Kind::WorkerPool => plane.is_some() && plane == self.worker_pool.as_ref(),
-            _ => self.worker_pool.is_some() || plane.is_some(),
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gkeel_kinds::{ClusterTie, Storage};
 
-use crate::{ClusterId, FieldPath, Id, Kind, Node, Origin, PlaneTie, Value};
+use crate::{ClusterId, FieldPath, Id, Kind, Node, Origin, PlaneId, PlaneTie, Value};
 
 /// How a resource was written, for the few rules that depend on it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -118,8 +118,8 @@ impl ClusterRef {
         })
     }
 
-    /// The cluster's path with unknown parts named. Equal labels mean one cluster.
-    pub fn label(&self) -> ClusterId {
+    /// The cluster's path with unknown parts named. Two that are equal mean one cluster.
+    pub fn shown_id(&self) -> ClusterId {
         ClusterId {
             project: label(&self.project),
             location: label(&self.location),
@@ -148,6 +148,36 @@ pub struct Resource {
 }
 
 impl Resource {
+    /// The origin of a value that gkeel supplies for it.
+    pub fn supplied(&self) -> Origin {
+        Origin { span: self.origin.anchor(), ..Origin::default() }
+    }
+
+    /// Gives each of these fields its default, unless the body has it.
+    pub fn fill_defaults(&mut self, defaults: &[(&str, serde_json::Value)]) {
+        for (field, default) in defaults {
+            if self.body.at(field).is_none() {
+                self.body.set(field, Node::from_json(default, &self.supplied()));
+            }
+        }
+    }
+
+    /// The control plane that this is, is a part of, or has joined.
+    pub fn plane(&self) -> Option<PlaneId> {
+        Some(PlaneId::new(self.project.as_str()?, &self.options.plane.as_ref()?.name))
+    }
+
+    /// Whether it only follows from another resource's declaration, and so is not exported.
+    pub fn is_part(&self) -> bool {
+        let plane = self.options.plane.as_ref().map(|tie| &tie.name);
+        match self.kind {
+            Kind::ControlPlane => false,
+            // A control plane's first pool has its name.
+            Kind::WorkerPool => plane.is_some() && plane == self.worker_pool.as_ref(),
+            _ => self.worker_pool.is_some() || plane.is_some(),
+        }
+    }
+
     /// A YAML resource with default options, whose origin is its body's.
     pub fn new(kind: Kind, project: Node, location: Node, name: Node, body: Node) -> Self {
         Self {
@@ -188,7 +218,7 @@ impl Resource {
     }
 
     /// Its identity, with each unknown part named in parentheses.
-    pub fn label(&self) -> Id {
+    pub fn shown_id(&self) -> Id {
         let name = match self.kind.declaration().storage {
             Storage::Member => self.grant().map(label).collect::<Vec<_>>().join(" "),
             _ => label(&self.name),
@@ -197,13 +227,13 @@ impl Resource {
             kind: self.kind,
             project: label(&self.project),
             location: label(&self.location),
-            cluster: self.parent().map(ClusterRef::label),
+            cluster: self.parent().map(ClusterRef::shown_id),
             name,
         }
     }
 
     pub fn id(&self) -> Option<Id> {
-        self.unknown_identity().is_none().then(|| self.label())
+        self.unknown_identity().is_none().then(|| self.shown_id())
     }
 
     fn parent(&self) -> Option<&ClusterRef> {

@@ -119,7 +119,7 @@ pub struct Arguments(pub Node);
 
 impl Arguments {
     pub fn new(origin: &Origin) -> Self {
-        Self(Node::new(Map::new(), Origin { secret: false, ..origin.clone() }))
+        Self(Node::new(Map::default(), Origin { secret: false, ..origin.clone() }))
     }
 
     /// Sets nothing, and makes no block, for null.
@@ -166,7 +166,7 @@ pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Node>) -> Node {
 /// Terraform's `merge`. Null adds nothing, and one unknown map makes the whole unknown.
 pub fn merge<'a>(parts: impl IntoIterator<Item = &'a Node>) -> Node {
     let mut whole = Node::default();
-    let mut entries = Map::new();
+    let mut entries = Map::default();
     for part in parts {
         if part.is_unknown() {
             return part.clone();

@@ -16,4 +16,4 @@ mod testing;
 pub mod typhoon;
 pub mod value;
 
-pub use reading::Reading;
+pub use reading::ReaderState;

@@ -7,7 +7,7 @@ use gkeel_spec::{Answers, Gap, Query};
 use serde_json::Value as Json;
 
 #[derive(Debug)]
-pub struct Reading<'a> {
+pub struct ReaderState<'a> {
     answers: &'a Answers,
     /// What was asked and has no answer yet.
     pub queries: BTreeSet<Query>,
@@ -20,7 +20,7 @@ pub struct Reading<'a> {
     pub pool_prefixes: Vec<String>,
 }
 
-impl<'a> Reading<'a> {
+impl<'a> ReaderState<'a> {
     pub fn new(answers: &'a Answers) -> Self {
         let (queries, diagnostics, gaps, made_up, pool_prefixes) = Default::default();
         Self { answers, queries, diagnostics, gaps, made_up, pool_prefixes }
@@ -37,6 +37,16 @@ impl<'a> Reading<'a> {
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
+    }
+
+    /// Adds what another reader has asked and found.
+    pub fn append(&mut self, other: Self) {
+        let Self { answers: _, queries, diagnostics, gaps, made_up, pool_prefixes } = other;
+        self.queries.extend(queries);
+        self.diagnostics.extend(diagnostics);
+        self.gaps.extend(gaps);
+        self.made_up.extend(made_up);
+        self.pool_prefixes.extend(pool_prefixes);
     }
 
     /// Keeps one of each finding after the first `kept`. An input may reach several blocks.

@@ -99,7 +99,7 @@ pub fn blocks(node: &Node) -> &[Node] {
 
 /// The argument at a dotted path of nested blocks, or the unknown that is in its way.
 pub fn argument<'a>(block: &'a Node, path: &str) -> Option<&'a Node> {
-    let found = path.split('.').try_fold(block, |node, name| {
+    let found = path.split(['.']).try_fold(block, |node, name| {
         let block = blocks(node).first()?;
         if block.is_unknown() { Some(block) } else { block.get(name) }
     });

@@ -2,7 +2,7 @@
 //!
 //! It is hashed into the name of every template. Any change here replaces every worker.
 
-use gkeel_ignition::{Spec, data_url};
+use gkeel_ignition::{SpecVersion, data_url};
 use serde_json::{Value as Json, json};
 
 use crate::Os;
@@ -88,7 +88,7 @@ pub fn modules(os: Os) -> Json {
 }
 
 pub fn version(os: Os) -> Json {
-    let spec = if os == Os::ContainerLinux { Spec::V2_3 } else { Spec::V3_4 };
+    let spec = if os == Os::ContainerLinux { SpecVersion::V2_3 } else { SpecVersion::V3_4 };
     json!({"version": spec.to_string()})
 }
 

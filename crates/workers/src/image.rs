@@ -1,7 +1,7 @@
 //! Operating systems, and the images that hold them.
 
 use gkeel_gke::link;
-use gkeel_ignition::Spec;
+use gkeel_ignition::SpecVersion;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Os {
@@ -30,7 +30,7 @@ impl Os {
 
     /// The operating system that an image's name suggests.
     pub fn of_image(image: &str) -> Option<Self> {
-        let name = image.rsplit('/').next()?;
+        let name = link::name(image);
         Self::ALL.into_iter().find(|os| name.starts_with(os.name()))
     }
 
@@ -67,12 +67,12 @@ impl Os {
     }
 
     /// The newest spec that an image's Ignition reads.
-    pub(crate) fn newest_spec(self, image: &str) -> Spec {
+    pub(crate) fn newest_spec(self, image: &str) -> SpecVersion {
         match self {
-            Self::ContainerLinux => Spec::V2_3,
-            Self::Flatcar if image.contains("flatcar-lts") => Spec::V3_4,
-            Self::Flatcar => Spec::V3_5,
-            Self::FedoraCoreOs => Spec::V3_6,
+            Self::ContainerLinux => SpecVersion::V2_3,
+            Self::Flatcar if image.contains("flatcar-lts") => SpecVersion::V3_4,
+            Self::Flatcar => SpecVersion::V3_5,
+            Self::FedoraCoreOs => SpecVersion::V3_6,
         }
     }
 }

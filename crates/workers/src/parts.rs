@@ -19,7 +19,8 @@ pub fn around(template: Resource, pool: &Pool, layout: Release) -> Vec<Resource>
     let mut parts = vec![template];
     if layout.is_self_healing() {
         let check = proxy_check(pool);
-        let mut policy = Node::from_json(&json!({"initialDelaySec": 300}), &pool.supplied());
+        let mut policy =
+            Node::from_json(&json!({"initialDelaySec": 300}), &pool.declared.supplied());
         policy.set("healthCheck", link_to(&check));
         group.body.set("autoHealingPolicies", only(policy));
         parts.push(check);
@@ -39,7 +40,7 @@ pub fn around(template: Resource, pool: &Pool, layout: Release) -> Vec<Resource>
 }
 
 fn group(pool: &Pool, template: &Resource, layout: Release) -> Resource {
-    let zones = pool.list("zones");
+    let zones = Vec::from_iter(pool.declared.body.texts("zones"));
     let (suffix, mut body) = match layout.is_self_healing() {
         false => ("worker-group", json!({})),
         true => (
@@ -66,7 +67,7 @@ fn group(pool: &Pool, template: &Resource, layout: Release) -> Resource {
         .set("baseInstanceName", derived(&pool.declared.name, |name| format!("{name}-worker")));
     group.body.set("targetSize", pool.get("size").cloned().unwrap_or_default());
     if layout.has_versions() {
-        let mut version = Node::from_json(&json!({"name": "default"}), &pool.supplied());
+        let mut version = Node::from_json(&json!({"name": "default"}), &pool.declared.supplied());
         version.set("instanceTemplate", link_to(template));
         group.body.set("versions", only(version));
     } else {
@@ -123,7 +124,7 @@ fn named(pool: &Pool, kind: Kind, suffix: &str, body: &Json) -> Resource {
 
 pub fn part(pool: &Pool, kind: Kind, name: Node, body: &Json) -> Resource {
     let declared = &pool.declared;
-    let mut body = Node::from_json(body, &pool.supplied());
+    let mut body = Node::from_json(body, &pool.declared.supplied());
     body.set("name", name.clone());
     let global = matches!(kind, Kind::HealthCheck | Kind::HttpHealthCheck);
     let location = if global { Node::default() } else { declared.location.clone() };

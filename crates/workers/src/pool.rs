@@ -3,10 +3,17 @@
 use std::path::PathBuf;
 
 use gkeel_ignition::Document;
-use gkeel_spec::{Node, Origin, Resource, Value};
+use gkeel_spec::{Node, Resource, Value};
 use serde_json::json;
 
 use crate::Release;
+
+/// The defaults that a pool shares with a control plane, which are Typhoon's.
+pub(crate) const IMAGE: &str = "flatcar-stable";
+pub(crate) const MACHINE_TYPE: &str = "n1-standard-1";
+pub(crate) const DISK_SIZE_GB: i64 = 30;
+pub(crate) const DISK_TYPE: &str = "pd-standard";
+pub(crate) const SERVICE_CIDR: &str = "10.3.0.0/16";
 
 #[derive(Debug)]
 pub struct Pool {
@@ -32,48 +39,22 @@ impl Pool {
         self.declared.body.at(path)
     }
 
-    /// Empty when it is not set or not known.
-    pub(crate) fn text(&self, path: &str) -> &str {
-        self.get(path).and_then(Node::as_str).unwrap_or_default()
-    }
-
-    /// The known entries of a list.
-    pub(crate) fn list(&self, path: &str) -> Vec<&str> {
-        self.get(path)
-            .and_then(Node::as_list)
-            .unwrap_or_default()
-            .iter()
-            .filter_map(Node::as_str)
-            .collect()
-    }
-
-    /// The origin to give a value that gkeel makes up for the pool, such as a default.
-    pub(crate) fn supplied(&self) -> Origin {
-        Origin { span: self.declared.origin.anchor(), ..Origin::default() }
-    }
-
     pub(crate) fn fill_defaults(&mut self) {
         let current = Release::CURRENT.to_string();
-        let defaults = [
+        self.declared.fill_defaults(&[
             ("size", json!(1)),
             ("network", json!("default")),
-            ("machineType", json!("n1-standard-1")),
-            ("image", json!("flatcar-stable")),
-            ("diskSizeGb", json!(30)),
-            ("diskType", json!("pd-standard")),
+            ("machineType", json!(MACHINE_TYPE)),
+            ("image", json!(IMAGE)),
+            ("diskSizeGb", json!(DISK_SIZE_GB)),
+            ("diskType", json!(DISK_TYPE)),
             ("canIpForward", json!(true)),
-            ("serviceCidr", json!("10.3.0.0/16")),
+            ("serviceCidr", json!(SERVICE_CIDR)),
             ("clusterDomain", json!("cluster.local")),
             ("kubeletVersion", json!(current)),
             ("layout", json!(current)),
             ("strict", json!(true)),
-        ];
-        for (field, default) in defaults {
-            if self.get(field).is_none() {
-                let default = Node::from_json(&default, &self.supplied());
-                self.declared.body.set(field, default);
-            }
-        }
+        ]);
     }
 }
 

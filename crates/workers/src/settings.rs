@@ -77,7 +77,7 @@ impl SettingsParser<'_> {
     }
 
     fn os(&mut self) -> Option<Os> {
-        let (node, image) = (self.pool.get("image")?, self.pool.text("image"));
+        let (node, image) = (self.pool.get("image")?, self.pool.declared.body.text("image"));
         let os = match self.pool.get("os") {
             Some(os) => Os::named(os.as_str()?),
             None => Os::of_image(node.as_str()?),

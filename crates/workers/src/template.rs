@@ -31,14 +31,15 @@ pub fn build(pool: &Pool, layout: Release, user_data: &UserData) -> Resource {
         (unknown, _) => unknown.cloned().unwrap_or_default(),
     };
     let value = match user_data {
-        UserData::Known(config) => {
-            Node::new(config.json().to_string(), Origin { secret: true, ..pool.supplied() })
-        }
+        UserData::Known(config) => Node::new(
+            config.json().to_string(),
+            Origin { secret: true, ..pool.declared.supplied() },
+        ),
         UserData::Unknown(unknown) => unknown.clone(),
     };
-    let mut item = Node::from_json(&json!({"key": USER_DATA_KEY}), &pool.supplied());
+    let mut item = Node::from_json(&json!({"key": USER_DATA_KEY}), &pool.declared.supplied());
     item.set("value", value);
-    properties.set("metadata.items", Node::new(vec![item], pool.supplied()));
+    properties.set("metadata.items", Node::new(vec![item], pool.declared.supplied()));
     let mut template = part(pool, Kind::InstanceTemplate, name, &json!({}));
     template.body.set("properties", properties);
     if !layout.has_regional_template() {
@@ -48,9 +49,9 @@ pub fn build(pool: &Pool, layout: Release, user_data: &UserData) -> Resource {
 }
 
 fn properties(pool: &Pool, layout: Release) -> Node {
-    let supplied = |json| Node::from_json(&json, &pool.supplied());
+    let supplied = |json| Node::from_json(&json, &pool.declared.supplied());
     let field = |name| pool.get(name).cloned().unwrap_or_default();
-    let list = |items: Vec<Node>| Node::new(items, pool.supplied());
+    let list = |items: Vec<Node>| Node::new(items, pool.declared.supplied());
 
     let mut disk = supplied(json!({"autoDelete": true, "boot": true}));
     let mut size = field("diskSizeGb");
@@ -84,7 +85,7 @@ fn properties(pool: &Pool, layout: Release) -> Node {
             Some(id) => derived(&pool.declared.project, |project| account_email(id, project)),
             None => given.clone(),
         };
-        properties.set("serviceAccounts", account(email, &pool.supplied()));
+        properties.set("serviceAccounts", account(email, &pool.declared.supplied()));
     }
     let accelerators =
         pool.get("accelerators").filter(|it| it.as_list().is_none_or(|it| !it.is_empty()));
@@ -118,12 +119,12 @@ fn tags(pool: &Pool) -> Node {
         return unknown.clone();
     }
     let owners = pool.get("clusterName").into_iter().chain([&pool.declared.name]);
-    let mut tags = vec![Node::new("worker", pool.supplied())];
+    let mut tags = vec![Node::new("worker", pool.declared.supplied())];
     tags.extend(owners.map(|owner| derived(owner, |name| format!("{name}-worker"))));
     tags.extend(given.and_then(Node::as_list).unwrap_or_default().iter().cloned());
     tags.sort_by(|one, other| one.as_str().cmp(&other.as_str()));
     tags.dedup();
-    Node::new(tags, pool.supplied())
+    Node::new(tags, pool.declared.supplied())
 }
 
 fn scheduling(pool: &Pool, layout: Release, has_gpu: bool) -> Node {
@@ -143,7 +144,10 @@ fn scheduling(pool: &Pool, layout: Release, has_gpu: bool) -> Node {
         ("onHostMaintenance", (evictable || has_gpu).then(|| "TERMINATE".into())),
     ];
     let entry = |(key, value): (&str, Option<Value>)| {
-        Some((key.into(), Node::new(value?, pool.supplied())))
+        Some((key.into(), Node::new(value?, pool.declared.supplied())))
     };
-    Node::new(settings.into_iter().filter_map(entry).collect::<gkeel_spec::Map>(), pool.supplied())
+    Node::new(
+        settings.into_iter().filter_map(entry).collect::<gkeel_spec::Map>(),
+        pool.declared.supplied(),
+    )
 }

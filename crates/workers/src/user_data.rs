@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::net::Ipv4Addr;
 
 use gkeel_diag::{Diagnostic, Sources};
-use gkeel_ignition::{Config, Document, Options, Platform, Spec, Strictness, compile_for_image};
+use gkeel_ignition::{
+    Config, Document, Options, Platform, SpecVersion, Strictness, compile_for_image,
+};
 use gkeel_spec::Node;
 use serde_json::Value as Json;
 
@@ -43,13 +45,13 @@ pub fn build(
     found: &mut Vec<Diagnostic>,
 ) -> UserData {
     let os = settings.os.unwrap_or(Os::FedoraCoreOs);
-    let newest = os.newest_spec(pool.text("image"));
+    let newest = os.newest_spec(pool.declared.body.text("image"));
     let lenient = pool.get("strict").and_then(Node::as_bool) == Some(false);
     let options = Options {
         strictness: if lenient { Strictness::Lenient } else { Strictness::Provider },
         files_dir: pool.texts.files_dir.as_deref(),
         platform: Some(Platform::GCE),
-        spec: (newest == Spec::V2_3).then_some(newest),
+        spec: (newest == SpecVersion::V2_3).then_some(newest),
         newest: Some(newest),
     };
     let compiled = compile_for_image(
@@ -68,7 +70,7 @@ pub fn build(
         (None, Some(config)) if settled => UserData::Known(config),
         _ => UserData::Unknown(Node::new(
             gkeel_spec::Value::Unknown("invalid".into()),
-            pool.supplied(),
+            pool.declared.supplied(),
         )),
     }
 }
@@ -80,7 +82,7 @@ fn documents(
     os: Os,
 ) -> Vec<Document> {
     let origin = pool.declared.origin.anchor();
-    let mut keys = pool.list("sshAuthorizedKeys");
+    let mut keys = Vec::from_iter(pool.declared.body.texts("sshAuthorizedKeys"));
     let mut seen = HashSet::new();
     keys.retain(|key| !key.is_empty() && seen.insert(*key));
     let credentials = base::credentials(os, pool.texts.kubeconfig.as_deref(), &keys);
@@ -90,12 +92,12 @@ fn documents(
             os,
             version: settings.kubelet.unwrap_or(Release::CURRENT),
             dns: settings.dns.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
-            domain: pool.text("clusterDomain"),
-            cloud_provider: pool.text("cloudProvider"),
+            domain: pool.declared.body.text("clusterDomain"),
+            cloud_provider: pool.declared.body.text("cloudProvider"),
             finds_own_address: false,
             role: "node.kubernetes.io/node",
-            labels: pool.list("nodeLabels"),
-            taints: pool.list("nodeTaints"),
+            labels: Vec::from_iter(pool.declared.body.texts("nodeLabels")),
+            taints: Vec::from_iter(pool.declared.body.texts("nodeTaints")),
         };
         built(base::node(&kubelet))
     };

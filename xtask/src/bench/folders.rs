@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::Value as Json;
 
 use super::lab::Lab;
-use super::{LATENCY, SHORT_RUNS, median};
+use super::{LATENCY, SHORT_RUNS, interleaved, median};
 
 const PLAN: &str = "plan --recursive --detailed-exitcode";
 /// How many plans OpenTofu runs at a time.
@@ -27,8 +27,7 @@ pub fn compare(runs: usize, folders: usize) -> Result<()> {
     }
     let (one, all) = (lab.path("all/fleet-0"), lab.path("all"));
     lab.gkeel(&all, "apply --recursive --yes")?;
-    let small = median(runs * SHORT_RUNS, |_| lab.gkeel(&one, PLAN))?;
-    let large = median(runs * SHORT_RUNS, |_| lab.gkeel(&all, PLAN))?;
+    let [small, large] = interleaved(runs * SHORT_RUNS, [one, all], |it| lab.gkeel(it, PLAN))?;
     tofu.print(&format!("Unchanged plan, {folders} folders"), "OpenTofu, two at a time");
     small.print("", "gkeel, --recursive");
     tofu.print_ratio(small);

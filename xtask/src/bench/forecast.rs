@@ -13,7 +13,7 @@ use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
 use super::measure::Cost;
-use super::{SHORT_RUNS, median};
+use super::{SHORT_RUNS, interleaved, median};
 use crate::process::{cargo, succeed, target_dir};
 
 const PROGRAM: &str = "replace_all";
@@ -27,22 +27,25 @@ pub fn build() -> Result<()> {
 }
 
 pub fn compare(runs: usize) -> Result<()> {
+    let runs = runs * SHORT_RUNS;
     let cluster = Cluster::write(200, 1_000)?;
-    let (scheduler, [whole, alone]) = (cluster.schedule()?, cluster.forecast(runs)?);
+    let scheduler = cluster.schedule()?;
+    let whole = median(runs, |_| cluster.with_reading())?;
     scheduler.print("Placing 1,000 pods on 200 nodes", "kube-scheduler");
     whole.print("", "gkeel, with reading them");
     scheduler.print_ratio(whole);
-    alone.print("", "gkeel, the forecast alone");
+    median(runs, |_| cluster.forecast_alone())?.print("", "gkeel, the forecast alone");
 
-    let small = Cluster::write(100, 3_000)?.forecast(runs)?;
-    let large = Cluster::write(1_000, 30_000)?.forecast(runs)?;
-    let tasks = ["Growth of a forecast, with reading", "Growth of the forecast alone"];
-    for (task, (small, large)) in tasks.into_iter().zip(small.into_iter().zip(large)) {
+    let sizes = [Cluster::write(100, 3_000)?, Cluster::write(1_000, 30_000)?];
+    let growth = |task, cost: fn(&Cluster) -> Result<Cost>| {
+        let [small, large] = interleaved(runs, sizes.each_ref(), |cluster| cost(cluster))?;
         small.print(task, "gkeel, 3,000 pods on 100 nodes");
         large.print("", "gkeel, 30,000 on 1,000");
         large.print_ratio(small);
-    }
-    Ok(())
+        Ok(())
+    };
+    growth("Growth of a forecast, with reading", Cluster::with_reading)?;
+    growth("Growth of the forecast alone", Cluster::forecast_alone)
 }
 
 /// A folder with the files `nodes`, `running` and `waiting`. The last two hold the same pods.
@@ -65,19 +68,21 @@ impl Cluster {
         Ok(Self { folder, pods })
     }
 
-    /// The cost of the whole program, and the time of the forecast within it.
-    fn forecast(&self, runs: usize) -> Result<[Cost; 2]> {
-        let command = || {
-            let mut command = Command::new(target_dir().join("release/examples").join(PROGRAM));
-            command.args(["nodes", "running"]).current_dir(self.folder.path());
-            command
-        };
-        let whole = median(runs * SHORT_RUNS, |_| Cost::of(&mut command()))?;
-        let alone = median(runs * SHORT_RUNS, |_| {
-            let seconds = String::from_utf8(command().output()?.stdout)?.trim().parse()?;
-            Ok(Cost::of_time(Duration::from_secs_f64(seconds)))
-        })?;
-        Ok([whole, alone])
+    fn program(&self) -> Command {
+        let mut command = Command::new(target_dir().join("release/examples").join(PROGRAM));
+        command.args(["nodes", "running"]).current_dir(self.folder.path());
+        command
+    }
+
+    /// The cost of the whole program.
+    fn with_reading(&self) -> Result<Cost> {
+        Cost::of(&mut self.program())
+    }
+
+    /// The time that the program reports for the forecast within it.
+    fn forecast_alone(&self) -> Result<Cost> {
+        let seconds = String::from_utf8(self.program().output()?.stdout)?.trim().parse()?;
+        Ok(Cost::of_time(Duration::from_secs_f64(seconds)))
     }
 
     /// The time from the first pod that a scheduler with default settings binds to the last. All

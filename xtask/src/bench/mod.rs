@@ -5,6 +5,7 @@ mod forecast;
 mod lab;
 mod measure;
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ use crate::process::{isolated, succeed};
 
 const LATENCY: &str = "--latency 50";
 const TIME_SCALE: &str = "--time-scale 0.01";
+/// The ways in which `xtask/fleet` is written.
+const FORMS: [&str; 2] = ["plain", "module"];
 const PLAN: &str = "plan --detailed-exitcode";
 /// gkeel's runs are short, so it gets this many for each of OpenTofu's.
 const SHORT_RUNS: usize = 5;
@@ -77,46 +80,70 @@ fn median(runs: usize, run: impl FnMut(usize) -> Result<Cost>) -> Result<Cost> {
     Ok(Cost::median(&(0..runs).map(run).collect::<Result<Vec<_>>>()?))
 }
 
-/// Prints OpenTofu's cost and gkeel's, and returns gkeel's for the plain and the module form.
-fn compare(task: &str, tofu: Cost, gkeel: impl Fn(&str) -> Result<Cost>) -> Result<[Cost; 2]> {
+/// The medians of workloads that are set against each other. Their runs alternate, since a machine's
+/// speed drifts by more than some of them differ.
+fn interleaved<Workload, const N: usize>(
+    runs: usize,
+    workloads: [Workload; N],
+    run: impl Fn(&Workload) -> Result<Cost>,
+) -> Result<[Cost; N]> {
+    let mut costs = [const { Vec::new() }; N];
+    for _ in 0..runs {
+        for (workload, costs) in workloads.iter().zip(&mut costs) {
+            costs.push(run(workload)?);
+        }
+    }
+    Ok(costs.map(|costs| Cost::median(&costs)))
+}
+
+/// Prints OpenTofu's cost, and beside it gkeel's for each of [`FORMS`].
+fn print_forms(task: &str, tofu: Cost, gkeel: [Cost; 2]) {
     tofu.print(task, "OpenTofu, plain");
-    let measure = |form| {
-        gkeel(form).inspect(|cost| {
-            cost.print("", &format!("gkeel, {form}"));
-            tofu.print_ratio(*cost);
-        })
-    };
-    Ok([measure("plain")?, measure("module")?])
+    for (form, cost) in FORMS.into_iter().zip(gkeel) {
+        cost.print("", &format!("gkeel, {form}"));
+        tofu.print_ratio(cost);
+    }
+}
+
+/// A folder with the fleet for each of [`FORMS`].
+fn forms(lab: &Lab, clusters: usize) -> Result<[PathBuf; 2]> {
+    let [plain, module] = FORMS.map(|form| lab.fleet(&format!("fleet-{form}"), form, clusters));
+    Ok([plain?, module?])
 }
 
 fn check(runs: usize) -> Result<()> {
     let lab = Lab::start(LATENCY)?;
     let folder = lab.tofu_fleet("fleet-tofu", 1)?;
-    compare("Check, 1 cluster", median(runs, |_| lab.tofu(&folder, "validate"))?, |form| {
-        let folder = lab.fleet(&format!("fleet-{form}"), form, 1)?;
-        median(runs * SHORT_RUNS, |_| lab.offline(&folder, "check"))
-    })?;
+    let tofu = median(runs, |_| lab.tofu(&folder, "validate"))?;
+    let gkeel = interleaved(runs * SHORT_RUNS, forms(&lab, 1)?, |it| lab.offline(it, "check"))?;
+    print_forms("Check, 1 cluster", tofu, gkeel);
     Ok(())
 }
 
 fn plans(runs: usize) -> Result<()> {
-    let ([one, _], [plain, module]) = (plan(runs, 1)?, plan(runs, 100)?);
+    let (small, large) = (Lab::start(LATENCY)?, Lab::start(LATENCY)?);
+    let (tofu_small, tofu_large) = (tofu_plan(&small, runs, 1)?, tofu_plan(&large, runs, 100)?);
+    let applied = |lab, clusters| -> Result<_> {
+        let folders = forms(lab, clusters)?;
+        folders.iter().try_for_each(|folder| lab.gkeel(folder, "apply --yes").map(drop))?;
+        Ok(folders.map(|folder| (lab, folder)))
+    };
+    let ([one, one_module], [plain, module]) = (applied(&small, 1)?, applied(&large, 100)?);
+    let [one, one_module, plain, module] =
+        interleaved(runs * SHORT_RUNS, [one, one_module, plain, module], |(lab, folder)| {
+            lab.gkeel(folder, PLAN)
+        })?;
+    print_forms("Unchanged plan, 1 cluster", tofu_small, [one, one_module]);
+    print_forms("Unchanged plan, 100 clusters", tofu_large, [plain, module]);
     plain.print_over(one, "Unchanged plan, gkeel alone", "100 clusters over 1, plain");
     module.print_over(plain, "", "module over plain, 100 clusters");
     Ok(())
 }
 
-fn plan(runs: usize, clusters: usize) -> Result<[Cost; 2]> {
-    let lab = Lab::start(LATENCY)?;
+fn tofu_plan(lab: &Lab, runs: usize, clusters: usize) -> Result<Cost> {
     let folder = lab.tofu_fleet("fleet-tofu", clusters)?;
     lab.tofu(&folder, "apply -auto-approve -parallelism=100")?;
-    let tofu = median(runs, |_| lab.tofu(&folder, "plan -detailed-exitcode"))?;
-    let plural = if clusters == 1 { "" } else { "s" };
-    compare(&format!("Unchanged plan, {clusters} cluster{plural}"), tofu, |form| {
-        let folder = lab.fleet(&format!("fleet-{form}"), form, clusters)?;
-        lab.gkeel(&folder, "apply --yes")?;
-        median(runs * SHORT_RUNS, |_| lab.gkeel(&folder, PLAN))
-    })
+    median(runs, |_| lab.tofu(&folder, "plan -detailed-exitcode"))
 }
 
 fn apply(runs: usize) -> Result<()> {
@@ -147,8 +174,7 @@ fn growth(runs: usize) -> Result<()> {
     }
     let (one, all) = (lab.folder("one", &calls[0])?, lab.folder("all", &calls.concat())?);
     lab.gkeel(&all, "apply --yes")?;
-    let [small, large] = [one, all].map(|folder| median(runs, |_| lab.gkeel(&folder, PLAN)));
-    let (small, large) = (small?, large?);
+    let [small, large] = interleaved(runs * SHORT_RUNS, [one, all], |it| lab.gkeel(it, PLAN))?;
     small.print("Growth of an unchanged plan", "gkeel, 100 clusters in 1 project");
     large.print("", "gkeel, 1,000 in 10 projects");
     large.print_ratio(small);

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::task::Task;
 
 fn ignores_cordons(pod: &Pod) -> bool {
-    pod.tolerates(&Taint::new("node.kubernetes.io/unschedulable", "", "NoSchedule"))
+    pod.tolerates(&Taint::new(gkeel_live::CORDON_TAINT, "", "NoSchedule"))
 }
 
 impl Task<'_> {

@@ -125,7 +125,7 @@ impl Debt {
         let is_excused = |pod: &Pod| name.kind == "StatefulSet" && task.has_abandoned(pod);
         let ready = |pods: &[Pod]| pods.iter().filter(|pod| serves(pod) || is_excused(pod)).count();
         if self.is_task && self.evicted == 0 && !self.is_short() {
-            // All that was taken from it has come back. Its best count so far may never recur.
+            // Every evicted pod has been replaced. The workload may never again have as many as it once had.
             self.owed = 0;
         }
         let mut pods = self.list(task, name, None).await?;

@@ -9,6 +9,8 @@ mod drain;
 mod every_field;
 mod harness;
 mod health;
+mod large;
+mod obstacles;
 mod offered;
 mod outages;
 mod placement;

@@ -2,13 +2,12 @@
 
 use gkeel_spec::{Dialect, is_zone};
 
-use super::UNCONFIRMED;
 use super::features::ROUTES;
 use crate::field::Field;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
-use crate::table::Row::Excludes;
+use crate::table::Constraint::Excludes;
 use crate::table::When::{self, Any, Chosen, Filled, Is, Off, On};
 use crate::table::table;
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{UNCONFIRMED, names};
+use super::names;
 use crate::field::Field;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::{SettingNames, Subject};
 
 rules! {

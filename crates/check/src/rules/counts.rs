@@ -1,9 +1,8 @@
 //! A pool's size, its autoscaler's limits and its upgrade settings.
 
-use super::UNCONFIRMED;
 use crate::field::Field;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::{SettingNames, Subject};
 
 rules! {

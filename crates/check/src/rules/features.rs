@@ -2,14 +2,12 @@
 
 use gkeel_spec::{Dialect, PoolList};
 
-use super::UNCONFIRMED;
 use super::network::{DATAPLANE_V2, lacks_dataplane_v2};
 use crate::field::Field;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::{SettingNames, Subject};
-use crate::subnet;
-use crate::table::Row::{Excludes, Needs};
+use crate::table::Constraint::{Excludes, Needs};
 use crate::table::When::{
     self, All, Any, Chosen, Filled, Holds, Is, IsNot, Lists, OfCluster, Off, Omits, On, StartsWith,
     Unset,
@@ -144,8 +142,9 @@ const CLOSED_ENDPOINT: When = All(&[
 const SHARED_VPC: When = All(&[
     Filled("network"),
     Holds(|cluster| {
-        let host =
-            cluster.text("network").and_then(|it| subnet::segment_after(it.value, "projects"));
+        let host = cluster
+            .text("network")
+            .and_then(|it| gkeel_gke::link::segment_after(it.value, "projects"));
         let own = cluster.project().map(|it| it.value);
         let is_id = |it: &str| it.starts_with(|c: char| c.is_ascii_lowercase());
         host.zip(own).is_some_and(|(host, own)| host != own && is_id(host) && is_id(own))
@@ -490,7 +489,7 @@ table! { unmet:
         &[On("config.fastSocket.enabled"), All(&[TIER_1, IS_POOL])],
         &Need::new("gVNIC", Any(&[
             Off("config.gvnic.enabled"),
-            All(&[Unset("config.gvnic"), When::Machine(super::hardware::starts_without_gvnic)]),
+            All(&[Unset("config.gvnic"), When::Machine(gkeel_gke::machine::starts_without_gvnic)]),
         ])),
     ),
     Needs(

@@ -2,8 +2,7 @@
 //!
 //! What the module drops is not in the Spec, so its reader finds these.
 
-use super::OWN;
-use crate::rule::rules;
+use crate::rule::{OWN, rules};
 
 rules! {
     "The GKE module's inputs";

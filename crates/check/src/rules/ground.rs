@@ -1,5 +1,7 @@
 //! Networks, subnets, routers, addresses, APIs, roles and grants, each by itself.
 
+use gkeel_gke::link;
+use gkeel_kinds::terraform::ManagedWhen;
 use gkeel_spec::{Kind, is_zone, region_of};
 
 use super::names::invalid;
@@ -11,21 +13,21 @@ use crate::subject::Subject;
 rules! {
     "Networks, APIs and access";
 
-    /// A network, subnet, router, NAT, address, role or API has a name that it cannot have.
+    /// Something that clusters stand on, such as a network, a role or an API, has a name that it cannot have.
     /// Google refuses it. A role's name takes no dashes, and an API's is a domain name.
-    Error "ground-name-invalid" on Network | Subnetwork | Router | Nat | Address | Role | Service by name, from ["api"];
+    Error "ground-name-invalid" where is_ground by name, from ["api"];
     Yaml: "{apiVersion: gkeel/v1, kind: Role, metadata: {name: cluster-reader}}"
         => "{apiVersion: gkeel/v1, kind: Role, metadata: {name: clusterReader}}";
 
     /// A subnet, router or address is placed in something other than a region.
     /// It serves all the zones of its region. A global address has no `location`.
-    Error "location-not-a-region" on Subnetwork | Router | Address by location, from ["api"];
+    Error "location-not-a-region" where is_regional_ground by location, from ["api"];
     Yaml: "{apiVersion: gkeel/v1, kind: Address, metadata: {name: egress, location: us-east1-b}}"
         => "{apiVersion: gkeel/v1, kind: Address, metadata: {name: egress, location: us-east1}}";
 
     /// A subnet, router or NAT lacks a setting that a new one needs.
     /// Only one that exists already can do without it.
-    Warning "ground-setting-missing" on Subnetwork | Router | Nat by missing, from ["api"];
+    Warning "ground-setting-missing" where needs_settings by missing, from ["api"];
     Yaml: "{apiVersion: gkeel/v1, kind: Router, metadata: {name: edge, location: us-east1}}"
         => "{apiVersion: gkeel/v1, kind: Router, metadata: {name: edge, location: us-east1}, spec: {network: vpc}}";
 
@@ -61,11 +63,31 @@ const MEMBER_TYPES: [&str; 11] = [
     "user",
 ];
 
+fn is_ground(kind: Kind) -> bool {
+    kind.declaration().terraform.as_ref().is_some_and(|it| it.managed == ManagedWhen::OnRequest)
+        && kind.listed_with().calls().is_some()
+        // Its name has a rule of its own.
+        && kind != Kind::Firewall
+}
+
+fn is_regional_ground(kind: Kind) -> bool {
+    is_ground(kind) && kind.calls().is_some() && has_path_with(kind, "{region}")
+}
+
+fn has_path_with(kind: Kind, part: &str) -> bool {
+    kind.declaration().paths.iter().any(|path| path.contains(part))
+}
+
+fn needs_settings(kind: Kind) -> bool {
+    let terraform = kind.declaration().terraform.as_ref().filter(|_| is_ground(kind));
+    kind == Kind::Nat || terraform.is_some_and(|it| it.networks.contains(&"network"))
+}
+
 fn name<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
     // A worker pool's address is named after the pool, and that name has a rule of its own.
     let name = subject.name().filter(|_| subject.resource.worker_pool.is_none())?;
     // A NAT's name has its router's in front.
-    let name = name.with(name.value.rsplit('/').next()?);
+    let name = name.with(link::name(name.value));
     let text = name.value;
     let problem = |what: &str| name.problem(format!("{name} is {text:?}, which is not {what}"));
     match subject.resource.kind {
@@ -87,7 +109,7 @@ fn name<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
 fn location<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
     let place = subject.location().filter(|_| subject.resource.worker_pool.is_none())?;
     let help = match place.value {
-        "global" if subject.resource.kind == Kind::Address => {
+        "global" if has_path_with(subject.resource.kind, "/global/") => {
             "a global address has no location".to_owned()
         }
         "global" => "name a region".to_owned(),

@@ -5,13 +5,12 @@ use gkeel_gke::machine::{self, Machine as KnownMachine, family};
 use gkeel_gke::shape::{self, NoShape};
 use gkeel_gke::{Shape, defaults, link};
 
-use super::UNCONFIRMED;
 use super::features::{GVISOR, SPOT, TIER_1, WINDOWS};
 use crate::field::Field;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
-use crate::table::Row::{Excludes, Needs};
+use crate::table::Constraint::{Excludes, Needs};
 use crate::table::When::{
     self, All, Any, Filled, Is, IsNot, Machine, OfCluster, Off, On, StartsWith, Unset,
 };
@@ -112,11 +111,6 @@ fn is_of(machine: &str, families: &str) -> bool {
 /// Whether gkeel knows the machine's family, and it is none of these.
 fn is_outside(machine: &str, families: &str) -> bool {
     KnownMachine::parse(machine).is_some() && !is_of(machine, families)
-}
-
-/// The newer families have no other network interface.
-pub(super) fn starts_without_gvnic(machine: &str) -> bool {
-    is_of(machine, "e2 n1 n2 n2d c2 c2d t2d a2")
 }
 
 /// Google chooses a fitting machine for confidential nodes, so only a written one is judged.

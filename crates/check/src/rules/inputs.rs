@@ -3,10 +3,11 @@
 use gkeel_diag::{closest, surely_meant};
 use gkeel_schema::Type;
 
-use super::OWN;
+use gkeel_spec::Kind;
+
 use crate::field::{Field, is_open};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{OWN, rules};
 use crate::subject::Subject;
 
 rules! {
@@ -107,13 +108,16 @@ rules! {
 
     /// A value is not among those known for its field.
     /// Google refuses a misspelt one. It is only a warning because the lists grow.
-    Warning "enum-value-invalid"
-        on Cluster | NodePool | BackupPlan | Topic | Firewall by unknown_enum_values, from ["api"];
+    Warning "enum-value-invalid" where has_schema by unknown_enum_values, from ["api"];
     Cluster: "releaseChannel: {channel: regular}" => "releaseChannel: {channel: REGULAR}";
 }
 
 /// With no likely candidate, up to this many values are listed.
 const MOST_LISTED: usize = 8;
+
+fn has_schema(kind: Kind) -> bool {
+    kind.declaration().body.is_some()
+}
 
 fn unknown_enum_values<'a>(subject: &Subject<'a>) -> Vec<Problem<'a>> {
     let mut found = Vec::new();

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use gkeel_gke::added;
+use gkeel_spec::Kind;
 
 use super::names::stems_from_a_bad_name;
-use super::{OWN, UNCONFIRMED};
 use crate::field::Text;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{OWN, UNCONFIRMED, rules};
 use crate::subject::Subject;
 
 rules! {
@@ -17,7 +17,7 @@ rules! {
     /// A Google Cloud label has upper case, punctuation or over 63 characters.
     /// Keys and values take lower-case letters of any script, digits, `_` and `-`, and a key starts
     /// with a letter. That is stricter than Kubernetes.
-    Error "resource-label-invalid" on Cluster | NodePool | BackupPlan | Topic by resource_labels,
+    Error "resource-label-invalid" where is_googles by resource_labels,
         from ["github:jenkins-x/jx/issues/425"];
     Cluster: "resourceLabels: {owner: Ada.Lovelace}" => "resourceLabels: {owner: ada-lovelace}";
 
@@ -76,24 +76,6 @@ const RESERVED_METADATA: &str = "cluster-location cluster-name cluster-uid commo
     gci-update-strategy install-ssh-psm1 instance-template k8s-node-setup-psm1 kube-env \
     startup-script user-data user-profile-psm1 windows-startup-script-ps1";
 
-/// How the keys end that GKE puts under `cloud.google.com/` on every node that they apply to.
-const AUTOMATIC_LABELS: &str = "gke-accelerator gke-boot-disk gke-container-runtime \
-    gke-cpu-scaling-level gke-gpu gke-local-ssd gke-logging-variant gke-max-pods-per-node gke-netd-ready gke-nodepool \
-    gke-os-distribution gke-preemptible gke-provisioning gke-queued gke-spot gke-stack-type \
-    gke-tpu-accelerator gke-tpu-topology machine-family private-node";
-const AUTOMATIC_PREFIXES: [&str; 4] = [
-    "beta.kubernetes.io/",
-    "failure-domain.beta.kubernetes.io/",
-    "topology.gke.io/",
-    "topology.kubernetes.io/",
-];
-const AUTOMATIC_OTHERS: [&str; 4] = [
-    "iam.gke.io/gke-metadata-server-enabled",
-    "node.kubernetes.io/instance-type",
-    "node.kubernetes.io/kube-proxy-ds-ready",
-    "node.kubernetes.io/masq-agent-ds-ready",
-];
-
 type IsValid = fn(&str) -> bool;
 
 /// The entries whose key or else whose value fails its test.
@@ -113,6 +95,11 @@ fn malformed<'a>(
         (!stems_from_a_bad_name(subject, value.value)).then_some(problem)
     };
     subject.entries(path).iter().filter_map(problem).map(|problem| problem.help(help)).collect()
+}
+
+/// The `labels` of gkeel's own kinds and of a config map are Kubernetes'.
+fn is_googles(kind: Kind) -> bool {
+    kind.declaration().body.is_some() && kind.calls().is_some()
 }
 
 fn resource_labels<'a>(subject: &Subject<'a>) -> Vec<Problem<'a>> {
@@ -204,16 +191,10 @@ fn refused_keys<'a>(pool: &Subject<'a>) -> Vec<Problem<'a>> {
 }
 
 fn automatic_keys<'a>(pool: &Subject<'a>) -> Vec<Problem<'a>> {
-    let is_automatic = |key: &str| {
-        let own = key.strip_prefix("cloud.google.com/");
-        AUTOMATIC_LABELS.split(' ').any(|name| own == Some(name))
-            || AUTOMATIC_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
-            || AUTOMATIC_OTHERS.contains(&key)
-    };
     // Google's own pages taint a pool with the keys of its labels, so only labels count.
     pool.entries("config.labels")
         .iter()
-        .filter(|key| is_automatic(key.value))
+        .filter(|key| added::is_automatic_label(key.value))
         .map(label_of_gke)
         .collect()
 }

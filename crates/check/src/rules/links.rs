@@ -1,13 +1,13 @@
 //! Values that name something in the wrong place, or in the wrong form.
 
+use gkeel_gke::link::segment_after;
 use gkeel_spec::{Dialect, region_of};
 
-use super::UNCONFIRMED;
 use crate::field::{Field, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
-use crate::subnet::{self, segment_after};
+use crate::subnet;
 
 rules! {
     "References";

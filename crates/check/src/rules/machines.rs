@@ -1,12 +1,12 @@
 //! What a machine type can be given: disks, local SSD, GPUs and CPU features.
 
-use super::{UNCONFIRMED, versions};
+use super::versions;
 use gkeel_gke::machine::{Machine, default_disk};
 use gkeel_gke::{Shape, Version, link};
 
 use crate::field::{Field, Int, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
 
 rules! {

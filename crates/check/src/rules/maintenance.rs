@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::field::{Field, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
 
 rules! {
@@ -51,7 +51,7 @@ rules! {
     /// GKE holds upgrades back only until the cluster's minor version ends, some 14 months after its
     /// release, or 24 on the Extended channel.
     Warning "maintenance-exclusion-too-long" on Cluster by long_exclusions,
-        from ["gke:concepts/maintenance-windows-and-exclusions", super::UNCONFIRMED];
+        from ["gke:concepts/maintenance-windows-and-exclusions", UNCONFIRMED];
     Cluster: "maintenancePolicy:\n  window:\n    maintenanceExclusions:\n      \
               hold: {endTime: 2099-01-01T00:00:00Z, maintenanceExclusionOptions: {scope: NO_MINOR_UPGRADES}}"
         => "maintenancePolicy:\n  window:\n    maintenanceExclusions:\n      \

@@ -1,13 +1,13 @@
 //! Room for the mark by which gkeel knows what it owns.
 
+use gkeel_kinds::Mark;
 use gkeel_plan::json::{at, text};
 use gkeel_plan::mark;
 use gkeel_spec::Kind;
 use serde_json::json;
 
-use super::OWN;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{OWN, rules};
 use crate::subject::Subject;
 
 rules! {
@@ -16,16 +16,15 @@ rules! {
     /// There are so many labels that gkeel's own do not fit.
     /// Google takes 64 labels. gkeel adds one, and another where deletion protection is on.
     /// A pool's node labels may have 1,024 characters in all, keys and values, of which gkeel's take about 50.
-    Error "labels-leave-no-room" on Cluster | NodePool | BackupPlan | Topic by labels,
+    Error "labels-leave-no-room" where is_marked_in_labels by labels,
         from ["https://docs.cloud.google.com/resource-manager/docs/labels-overview", "api", OWN];
     Module: "cluster_resource_labels = { for n in range(64) : \"team-${n}\" => \"yes\" }"
         => "cluster_resource_labels = { for n in range(60) : \"team-${n}\" => \"yes\" }";
 
     /// A description is so long that gkeel's mark does not fit after it.
-    /// What has no labels is marked in its description. That of a service account holds 256 bytes, and
-    /// one in Compute Engine 2,048 characters.
-    Error "description-leaves-no-room" on ServiceAccount | Firewall | HealthCheck | HttpHealthCheck
-        | InstanceTemplate | TargetPool | InstanceGroupManager | Address | ForwardingRule by description,
+    /// What has no labels is marked in its description. That of a service account holds 256 bytes, that
+    /// of a role 300, and one in Compute Engine 2,048 characters.
+    Error "description-leaves-no-room" where is_marked_in_description by description,
         from ["api", OWN];
     ServiceAccount: "description: >-\n  \
         The nodes of the shop run as this account. It may write logs and metrics, and pull images.\n  \
@@ -37,7 +36,17 @@ rules! {
 const MOST_LABELS: usize = 64;
 const NODE_LABEL_CHARACTERS: usize = 1024;
 const ACCOUNT_DESCRIPTION_BYTES: usize = 256;
+const ROLE_DESCRIPTION_BYTES: usize = 300;
 const COMPUTE_DESCRIPTION_CHARACTERS: usize = 2048;
+
+/// Kubernetes sets no limit on an object's labels.
+fn is_marked_in_labels(kind: Kind) -> bool {
+    matches!(kind.declaration().mark, Mark::Labels(_)) && kind.api() != "kubernetes"
+}
+
+fn is_marked_in_description(kind: Kind) -> bool {
+    matches!(kind.declaration().mark, Mark::Description | Mark::DescriptionAtCreation)
+}
 
 fn labels<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
     let path = mark::labels_path(subject.resource.kind)?;
@@ -61,9 +70,10 @@ fn labels<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
 }
 
 fn description<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
-    let own = subject.text("description")?;
+    let own = subject.text("description").filter(|_| subject.is_managed)?;
     let (length, limit, unit) = match subject.resource.kind {
         Kind::ServiceAccount => (own.value.len(), ACCOUNT_DESCRIPTION_BYTES, "bytes"),
+        Kind::Role => (own.value.len(), ROLE_DESCRIPTION_BYTES, "bytes"),
         _ => (own.value.chars().count(), COMPUTE_DESCRIPTION_CHARACTERS, "characters"),
     };
     let marked = mark::stamp(subject.resource, false, json!({"description": own.value}));

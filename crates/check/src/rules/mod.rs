@@ -54,11 +54,6 @@ pub(crate) const GROUPS: &[RuleGroup] = &[
     advice::GROUP,
 ];
 
-/// The evidence of a rule whose refusal nobody has been seen to meet.
-const UNCONFIRMED: &str = "No refusal by Google is confirmed";
-/// The evidence of a rule about gkeel's own format and limits.
-const OWN: &str = "gkeel's own rule";
-
 /// The rules about what Google refuses in a request, and yet puts in its own replies.
 pub(crate) const ECHOED_BY_GOOGLE: [&str; 7] = [
     "autopilot-setting-forbidden",

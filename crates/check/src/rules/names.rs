@@ -1,5 +1,6 @@
 //! The names of clusters, pools and network tags.
 
+pub(super) use gkeel_gke::name::is_well_formed;
 use gkeel_gke::pool_name::{LONGEST as LONGEST_NAME, SUFFIX_LENGTH};
 use gkeel_spec::Dialect;
 
@@ -49,12 +50,6 @@ rules! {
 const LONGEST_TAG: usize = 63;
 pub(super) const FORM: &str =
     "use lower-case letters, digits and dashes; start with a letter, and do not end in a dash";
-
-pub(super) fn is_well_formed(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_lowercase())
-        && !name.ends_with('-')
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-}
 
 /// A name that is too long, or is not an RFC 1035 label.
 pub(super) fn invalid<'a>(name: &Text<'a>, what: &str, longest: usize) -> Option<Problem<'a>> {

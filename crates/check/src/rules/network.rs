@@ -3,10 +3,9 @@
 use gkeel_spec::{Dialect, region_of};
 use ipnet::Ipv4Net;
 
-use super::UNCONFIRMED;
 use crate::field::{Field, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::{SettingNames, Subject};
 
 rules! {

@@ -5,10 +5,9 @@ use std::ops::RangeInclusive;
 use gkeel_diag::{closest, surely_meant};
 use gkeel_gke::duration::seconds;
 
-use super::UNCONFIRMED;
 use crate::field::{Field, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::Subject;
 
 rules! {

@@ -1,12 +1,11 @@
 //! Node auto-provisioning and its limits.
 
-use super::UNCONFIRMED;
 use super::features::STANDARD;
 use crate::field::{Field, Text};
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{UNCONFIRMED, rules};
 use crate::subject::{SettingNames, Subject};
-use crate::table::Row::Needs;
+use crate::table::Constraint::Needs;
 use crate::table::When::{All, Filled, Unset};
 use crate::table::{Need, table};
 

@@ -92,13 +92,10 @@ fn missing_ranges<'a>(subject: &Subject<'a>) -> Vec<Problem<'a>> {
         let is_whole = written == Some(declared.len())
             && !subnet.resource.options.ignore.iter().any(|it| it.is_under(SECONDARY));
         // GKE adds the ranges that it makes for a cluster, under such names.
-        if !is_whole
-            || declared.contains(&name.value)
-            || name.value.starts_with("gke-") && name.value.contains("-pods-")
-        {
+        if !is_whole || declared.contains(&name.value) || gkeel_gke::made::is_range(name.value) {
             return None;
         }
-        let own = subnet.resource.label().name;
+        let own = subnet.resource.shown_id().name;
         let help = match declared.join("`, `") {
             none if none.is_empty() => "add it to the subnet".to_owned(),
             all => format!("add it to the subnet, or name one of `{all}`"),

@@ -1,9 +1,8 @@
 //! Worker pools, as Typhoon's module or as `kind: WorkerPool`.
 
-use super::OWN;
 use crate::field::Text;
 use crate::problem::Problem;
-use crate::rule::rules;
+use crate::rule::{OWN, rules};
 use crate::subject::Subject;
 
 rules! {

@@ -280,3 +280,28 @@ fn room_for_the_mark() {
         assert_eq!(rules(&file), expected, "{count} {protected}");
     }
 }
+
+#[test]
+fn general_rules_reach_each_kind_that_declares_what_they_judge() {
+    let of = |kind: &str, spec: &str| {
+        let metadata = "{name: one, project: demo-project}";
+        rules(&format!(
+            "{{apiVersion: gkeel/v1, kind: {kind}, metadata: {metadata}, spec: {{{spec}}}}}"
+        ))
+    };
+    let described = |length| format!("description: {}", "a".repeat(length));
+    assert_eq!(of("Network", "routingConfig: {routingMode: GLOBL}"), "enum-value-invalid");
+    assert_eq!(of("Address", "addressType: EXTERNL"), "enum-value-invalid");
+    assert_eq!(of("Address", "labels: {owner: Ada.L}"), "resource-label-invalid");
+    assert_eq!(of("Network", &described(2000)), "");
+    assert_eq!(of("Network", &described(2045)), "description-leaves-no-room");
+    assert_eq!(of("Role", &described(280)), "");
+    assert_eq!(of("Role", &described(295)), "description-leaves-no-room");
+    let unmanaged = format!(
+        "resource \"google_compute_subnetwork\" \"s\" {{\n name = \"s\"\n region = \"us-east1\"\n \
+         network = \"n\"\n ip_cidr_range = \"10.0.0.0/24\"\n description = \"{}\"\n}}\n\
+         resource \"google_container_cluster\" \"c\" {{\n name = \"c\"\n initial_node_count = 1\n}}\n",
+        "a".repeat(2045)
+    );
+    assert_eq!(rules(&unmanaged), "");
+}

@@ -37,7 +37,7 @@ fn one_cause_is_one_finding_that_concerns_every_resource_it_reaches() {
         .around("nodePools: [{name: a, config: &c {diskSizeGb: 1}}, {name: b, config: *c}]");
     let (findings, _) = check(&text, &Options::default());
     let ids: Vec<_> =
-        read(&text).0.spec.resources.iter().map(|resource| resource.label()).collect();
+        read(&text).0.spec.resources.iter().map(|resource| resource.shown_id()).collect();
     let [finding] = &findings[..] else { panic!("{findings:#?}") };
     let concerns = |index: usize, path: &str| finding.concerns(&ids[index], &path.into());
     assert!(concerns(1, "") && concerns(2, "config") && concerns(2, "config.diskSizeGb"));
@@ -47,7 +47,7 @@ fn one_cause_is_one_finding_that_concerns_every_resource_it_reaches() {
 #[test]
 fn a_worker_pools_finding_concerns_its_template() {
     let text = ExampleFrame::WorkerPool.around("nodeLabels: [k8s.io/a=b]");
-    let template = read(&text).0.spec.of_kind(Kind::InstanceTemplate).next().unwrap().label();
+    let template = read(&text).0.spec.of_kind(Kind::InstanceTemplate).next().unwrap().shown_id();
     assert!(check(&text, &Options::default()).0[0].concerns(&template, &FieldPath::default()));
 }
 

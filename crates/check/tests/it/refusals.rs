@@ -137,7 +137,7 @@ fn what_only_the_provider_refuses_is_one_error_and_stops_no_plan() {
 /// The rules and help of the findings, where the file's resources are live with these bodies.
 fn with_live(text: &str, bodies: &[Json]) -> Vec<(&'static str, String)> {
     let (reading, sources) = read(text);
-    let ids = reading.spec.resources.iter().map(|it| it.label());
+    let ids = reading.spec.resources.iter().map(|it| it.shown_id());
     let after: BTreeMap<_, _> = ids.zip(bodies.iter().cloned()).collect();
     let spec = gkeel_check::with_live_values(&reading.spec, &after);
     let findings = gkeel_check::check(&spec, &[], &sources, &Options::default());

@@ -60,7 +60,7 @@ fn a_range_that_only_the_live_subnet_has_counts() {
     let live =
         json!({"secondaryIpRanges": [{"rangeName": "theirs", "ipCidrRange": "10.9.0.0/16"}]});
     let after =
-        BTreeMap::from([(reading.spec.of_kind(Kind::Subnetwork).next().unwrap().label(), live)]);
+        BTreeMap::from([(reading.spec.of_kind(Kind::Subnetwork).next().unwrap().shown_id(), live)]);
     let count = |spec| gkeel_check::check(spec, &[], &sources, &Options::default()).len();
     assert_eq!(
         (count(&reading.spec), count(&gkeel_check::with_live_values(&reading.spec, &after))),

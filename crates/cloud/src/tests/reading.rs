@@ -23,6 +23,20 @@ async fn a_read_outlasts_passing_failures_and_sends_no_credentials() {
 }
 
 #[tokio::test]
+async fn large_pages_are_listed_whole_and_in_order() {
+    let entries =
+        |page: usize| (0..3000).map(move |at| json!({"name": format!("{page}{at:0100}")}));
+    let server = Server::start(move |seen, _| {
+        let page = seen.path.split_once("pageToken=").map_or(0, |(_, it)| it.parse().unwrap());
+        let token = (page < 2).then(|| (page + 1).to_string());
+        (200, json!({"backupPlans": Vec::from_iter(entries(page)), "nextPageToken": token}))
+    })
+    .await;
+    let listed = cloud(&server).list(&request(), "backupPlans").await.unwrap();
+    assert!(listed.into_iter().eq((0..3).flat_map(entries)));
+}
+
+#[tokio::test]
 async fn a_refusal_is_final() {
     let server =
         Server::start(|_, _| (403, json!({"error": {"code": 403, "message": "No."}}))).await;

@@ -181,8 +181,10 @@ fn text_reaches_opentofu_unchanged() {
 
 fn to_hcl(kind: Kind, name: &str, body: &Json) -> Option<String> {
     let body = Node::from_json(body, &<_>::default());
-    let location =
-        if matches!(kind, Kind::Topic | Kind::Firewall) { Value::Null } else { "us-east1".into() };
+    let is_placed =
+        kind.declaration().terraform.as_ref()?.location.is_some() || kind == Kind::NodePool;
+    let location = if is_placed { "us-east1".into() } else { Value::Null };
+    let name = &*if kind.calls().is_some() { name.to_owned() } else { format!("router/{name}") };
     let mut resource = Resource::new(kind, Node::of("p"), Node::of(location), Node::of(name), body);
     resource.cluster = (kind == Kind::NodePool).then(|| resource.as_cluster_ref());
     let spec = Spec { resources: vec![resource], ..Spec::default() };
@@ -203,8 +205,9 @@ fn bodies(message: &'static Message) -> Vec<Json> {
         }
     }
     let fields = message.fields().iter().filter(|field| gkeel_formats::is_writable(field));
-    let fields = fields
-        .filter(|field| !["nodePools", "nodeConfig", "initialNodeCount"].contains(&field.name));
+    let fields = fields.filter(|field| {
+        !["nats", "nodePools", "nodeConfig", "initialNodeCount"].contains(&field.name)
+    });
     fields
         .flat_map(|field| values(&field.ty).into_iter().map(|it| json!({field.name: it})))
         .collect()
@@ -215,9 +218,8 @@ fn each_field_is_refused_or_gets_an_argument_that_the_provider_has() {
     let cloud = Cloud::start();
     let root = &cloud.home().join("export");
     std::fs::create_dir(root).unwrap();
-    let kinds = [Kind::Cluster, Kind::NodePool, Kind::BackupPlan, Kind::Topic, Kind::Firewall];
-    let all = kinds
-        .into_iter()
+    let is_googles = |kind: &Kind| kind.schema().is_some_and(|it| !it.name.starts_with("gkeel."));
+    let all = (Kind::all().filter(is_googles))
         .flat_map(|kind| bodies(kind.schema().unwrap()).into_iter().map(move |it| (kind, it)));
     let exports = all
         .enumerate()

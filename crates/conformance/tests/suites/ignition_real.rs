@@ -5,7 +5,7 @@ use std::path::Path;
 
 use fastrand::Rng;
 use gkeel_diag::Sources;
-use gkeel_ignition::{Document, Options, Spec, Strictness, compile, data_url};
+use gkeel_ignition::{Document, Options, SpecVersion, Strictness, compile, data_url};
 use serde_json::{Value as Json, json};
 
 use crate::ignition_vectors::{comparable, vectors};
@@ -47,7 +47,7 @@ pub fn run_stages(config: &Json, stages: &[&str], home: &Path) {
 fn every_vector_that_fits_spec_3_3_is_accepted() {
     let mut accepted = 0;
     for vector in vectors(&["output", "accept"]) {
-        let compiled = vector.compile(Strictness::Lenient, Some(Spec::V3_3));
+        let compiled = vector.compile(Strictness::Lenient, Some(SpecVersion::V3_3));
         let Some(config) = compiled.config else {
             let mut errors = compiled.diagnostics.iter().filter(|it| it.is_error());
             let expected =
@@ -75,7 +75,7 @@ fn ignitions_merge_equals_ours_on_generated_pairs() {
         let pair = [generator.config(), generator.config()];
         let documents =
             pair.clone().map(|json| Document::pieced("", &json.to_string(), Vec::new()));
-        let options = Options { spec: Some(Spec::V3_3), ..Options::default() };
+        let options = Options { spec: Some(SpecVersion::V3_3), ..Options::default() };
         let ours = compile(&documents, options, &Sources::default());
         let ours = ours.config.unwrap_or_else(|| panic!("seed {seed}: {:?}", ours.diagnostics));
 

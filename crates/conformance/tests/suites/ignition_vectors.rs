@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gkeel_diag::Sources;
 use gkeel_ignition::{
-    Compiled, Document, Options, Spec, Strictness, compile, data_url, merge_json,
+    Compiled, Document, Options, SpecVersion, Strictness, compile, data_url, merge_json,
 };
 use serde_json::Value as Json;
 
@@ -42,7 +42,7 @@ pub fn vectors(expectations: &[&str]) -> Vec<Vector> {
 }
 
 impl Vector {
-    pub fn compile(&self, strictness: Strictness, spec: Option<Spec>) -> Compiled {
+    pub fn compile(&self, strictness: Strictness, spec: Option<SpecVersion>) -> Compiled {
         let sources = Sources::default();
         let names = ["config.yaml".to_owned()]
             .into_iter()
@@ -104,7 +104,7 @@ pub fn comparable(json: &Json) -> Json {
 #[test]
 fn outputs_equal_upstreams() {
     for vector in vectors(&["output"]) {
-        let old = vector.spec.parse().ok().filter(|spec| *spec < Spec::V2_3);
+        let old = vector.spec.parse().ok().filter(|spec| *spec < SpecVersion::V2_3);
         let Compiled { config, diagnostics } = vector.compile(Strictness::Lenient, old);
         let config = config.unwrap_or_else(|| panic!("{}: {diagnostics:?}", vector.name));
         let expected = read_json(&vector.folder.join("expected.json"));
@@ -173,7 +173,10 @@ fn damaged_vectors_get_findings_at_real_positions() {
     let mut random = fastrand::Rng::with_seed(1);
     for vector in vectors(&["output", "accept", "error"]) {
         let original = fs::read_to_string(vector.folder.join("config.yaml")).unwrap();
-        for spec in [None, Some(Spec::V2_0), Some(Spec::V3_0), Some(Spec::V3_6)].repeat(4) {
+        for spec in
+            [None, Some(SpecVersion::V2_0), Some(SpecVersion::V3_0), Some(SpecVersion::V3_6)]
+                .repeat(4)
+        {
             let damage = |line: &str| match (line.split_once(": "), random.u8(..12)) {
                 (Some((key, _)), 0) => format!("{key}: {}\n", random.choice(WORDS).unwrap()),
                 (Some(_), 1) => String::new(),

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use gkeel_diag::Sources;
 use gkeel_formats::{Input, Settings};
-use gkeel_ignition::{Document, Options, Spec, compile};
+use gkeel_ignition::{Document, Options, SpecVersion, compile};
 use gkeel_spec::Kind;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
@@ -43,7 +43,7 @@ fn user_data(image: &str) -> Json {
     assert!(!reading.has_errors(), "{:?}", reading.diagnostics);
     let template = reading.spec.of_kind(Kind::InstanceTemplate).next().unwrap().body.to_json();
     let text = template["properties"]["metadata"]["items"][0]["value"].as_str().unwrap();
-    let options = Options { spec: Some(Spec::V3_3), ..Options::default() };
+    let options = Options { spec: Some(SpecVersion::V3_3), ..Options::default() };
     let compiled = compile(&[Document::pieced("", text, Vec::new())], options, &sources);
     compiled.config.unwrap().json().clone()
 }

@@ -61,7 +61,7 @@ fn corrected(text: &str, mut fixes: Vec<&Fix>) -> (String, usize) {
         else {
             continue;
         };
-        // What stands in for a name, in a base that many documents share, must not become one of them.
+        // A `${name}` in a base serves many documents, so it is never replaced by the value of one.
         if old.contains("${") && !replacement.contains("${") {
             continue;
         }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde_json::Value as Json;
 use tokio::time::{Instant, sleep};
 
-use super::{Fleet, Notice, Wave};
+use super::{Fleet, Wave};
 use crate::Failure;
 use crate::readiness::Readiness;
 use crate::selection::trouble;
@@ -34,11 +34,7 @@ struct Watched<'a> {
 
 impl<'a> Watch<'a> {
     /// None for the last wave, for which nothing waits.
-    pub async fn begin(
-        fleet: &'a Fleet,
-        wave: &'a Wave,
-        notify: &dyn Fn(Notice<'_>),
-    ) -> Option<Self> {
+    pub async fn begin(fleet: &'a Fleet, wave: &'a Wave, notify: &dyn Fn(&str)) -> Option<Self> {
         let label = wave.label.as_ref()?;
         let watch = async |id: &'a ClusterId| {
             let (root, planned) = fleet.planned.iter().find(|(_, planned)| {
@@ -46,16 +42,16 @@ impl<'a> Watch<'a> {
                     .spec()
                     .resources
                     .iter()
-                    .any(|it| it.label().cluster_id().as_ref() == Some(id))
+                    .any(|it| it.shown_id().cluster_id().as_ref() == Some(id))
             })?;
             let mut watched = Watched { id, cloud: &root.job.cloud, before: None };
             if wave.changing.contains(id) && planned.observed.get(&id.id()).is_some() {
                 match watched.readiness().await {
                     Ok(readiness) => watched.before = Some(readiness),
-                    Err(error) => notify(Notice::Health(&format!(
+                    Err(error) => notify(&format!(
                         "the health of {} will be judged by Google's status alone: {error}",
                         id.name
-                    ))),
+                    )),
                 }
             }
             Some(watched)
@@ -82,7 +78,7 @@ impl<'a> Watch<'a> {
     pub async fn require_health(
         &self,
         patience: Duration,
-        notify: &dyn Fn(Notice<'_>),
+        notify: &dyn Fn(&str),
     ) -> Result<(), Failure> {
         let deadline = Instant::now() + patience.min(GRACE);
         let mut told = Vec::new();
@@ -95,9 +91,7 @@ impl<'a> Watch<'a> {
                 }
                 if Instant::now() < deadline {
                     let news = problems.iter().filter(|problem| !told.contains(*problem));
-                    news.for_each(|problem| {
-                        notify(Notice::Health(&format!("waiting, as {problem}")))
-                    });
+                    news.for_each(|problem| notify(&format!("waiting, as {problem}")));
                     told = problems;
                     sleep(PAUSE.min(deadline - Instant::now())).await;
                     continue;

@@ -12,7 +12,7 @@ use gkeel_spec::{Answers, Spec};
 
 use super::Root;
 use crate::narrowing::Inventory;
-use crate::{Failure, Findings, Planned, Read, Target, threads};
+use crate::{Failure, Findings, Planned, Target, ValidReading, threads};
 
 /// Each round covers its needs for good, so a plan takes a few. This bound guards against a bug.
 const ROUNDS: usize = 100;
@@ -33,7 +33,7 @@ pub(crate) struct View<'a> {
 pub(crate) struct Entry<'a> {
     pub root: &'a Root,
     pub view: usize,
-    pub read: Arc<Read>,
+    pub read: Arc<ValidReading>,
     answers: Arc<Answers>,
     /// Once there is one, it takes no further part.
     pub failure: Option<Failure>,
@@ -117,8 +117,7 @@ impl<'a> Lockstep<'a> {
             let mut readers = Vec::new();
             for (index, queries) in open {
                 let entry = &mut self.entries[index];
-                let observed = &self.views[entry.view].observed;
-                let answers = queries.iter().map(|query| (query.clone(), observed.answer(query)));
+                let answers = self.views[entry.view].observed.answers(&queries);
                 Arc::make_mut(&mut entry.answers).extend(answers);
                 let reader = entry.root.job.configuration.reader(&entry.answers);
                 readers.extend(reader.filter(|_| entry.failure.is_none()).map(|it| (index, it)));

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use gkeel_apply::{Interrupt, Options, Outcome};
-use gkeel_plan::{Permission, Plan, Scope, Settings, departures_of_part};
+use gkeel_plan::{Permission, Plan, RunScope, Settings, departures_of_part};
 use gkeel_spec::{Id, Kind};
 
 use super::health::Watch;
@@ -71,7 +71,7 @@ impl Progress {
 }
 
 impl Rollout<'_> {
-    /// No root may be broken, and no plan may have an obstacle.
+    /// Writes nothing if a root is broken, or if any plan has an obstacle.
     pub async fn run(&self) -> Report {
         let settings = self.fleet.plans().next().map(|it| it.settings.clone()).unwrap_or_default();
         let (passes, tried, indexes) = Default::default();
@@ -87,6 +87,10 @@ impl Rollout<'_> {
 
     /// The error is the verdict that ended it early.
     async fn run_waves(&self, progress: &mut Progress) -> Result<(), Verdict> {
+        if !self.fleet.broken.is_empty() {
+            return Err(Verdict::Halted(Failure::new("not every configuration could be planned")));
+        }
+        self.fleet.plans().try_for_each(Planned::require_applicable).map_err(Verdict::Halted)?;
         let layers = self.fleet.layers();
         let has_work =
             |progress: &Progress| self.fleet.planned.iter().any(|it| progress.has_work_in(it));
@@ -97,8 +101,8 @@ impl Rollout<'_> {
             if self.waves.len() > 1 {
                 (self.notify)(Notice::WaveStarts(number, wave));
             }
-            let watch =
-                self.unless_interrupted(Watch::begin(self.fleet, wave, self.notify)).await?;
+            let tell = |text: &str| (self.notify)(Notice::Health(text));
+            let watch = self.unless_interrupted(Watch::begin(self.fleet, wave, &tell)).await?;
             let before = progress.passes.len();
             for scope in &wave.batches {
                 for layer in &layers {
@@ -114,7 +118,7 @@ impl Rollout<'_> {
                     (self.notify)(Notice::Soaking(soak));
                     self.unless_interrupted(tokio::time::sleep(soak)).await?;
                 }
-                let health = watch.require_health(self.options.ready_timeout, self.notify);
+                let health = watch.require_health(self.options.ready_timeout, &tell);
                 self.unless_interrupted(health).await?.map_err(Verdict::Halted)?;
             }
         }
@@ -128,7 +132,7 @@ impl Rollout<'_> {
         &self,
         progress: &mut Progress,
         layer: &[usize],
-        scope: &Option<Arc<Scope>>,
+        scope: &Option<Arc<RunScope>>,
     ) -> Result<(), Verdict> {
         let mut members: Vec<_> = layer.iter().map(|index| &self.fleet.planned[*index]).collect();
         members.retain(|member| progress.has_work_in(member));
@@ -203,11 +207,7 @@ impl Rollout<'_> {
     }
 
     async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Verdict> {
-        tokio::select! {
-            biased;
-            () = self.interrupt.raised() => Err(Verdict::Interrupted),
-            result = work => Ok(result),
-        }
+        self.interrupt.unless(work).await.ok_or(Verdict::Interrupted)
     }
 }
 

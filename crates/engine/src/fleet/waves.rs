@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gkeel_plan::Scope;
+use gkeel_plan::RunScope;
 use gkeel_spec::ClusterId;
 
 use super::Fleet;
@@ -30,7 +30,7 @@ pub struct Wave {
     /// All its clusters. One that is not changed may be ill from an earlier run.
     pub(super) clusters: Vec<ClusterId>,
     /// One is carried out after the other. None is everything.
-    pub(super) batches: Vec<Option<Arc<Scope>>>,
+    pub(super) batches: Vec<Option<Arc<RunScope>>>,
 }
 
 impl Pace {
@@ -47,9 +47,9 @@ impl Fleet {
         let changes = self.plans().flat_map(|planned| &planned.plan.changes);
         let changed: BTreeSet<_> = changes.filter_map(|change| change.id.cluster_id()).collect();
         let scope_of = |clusters: &[ClusterId]| {
-            let mut part = whole.as_deref().cloned().unwrap_or_else(|| Scope {
+            let mut part = whole.as_deref().cloned().unwrap_or_else(|| RunScope {
                 clusters: clusters.iter().cloned().collect(),
-                ..Scope::default()
+                ..RunScope::default()
             });
             part.clusters.retain(|cluster| clusters.contains(cluster));
             part.resources.retain(|id| id.cluster.as_ref().is_some_and(|it| clusters.contains(it)));

@@ -116,7 +116,7 @@ impl ClusterStatus {
             name: PoolView(pool).declared_name().to_owned(),
             live_name: id.name.clone(),
             machine_type: PoolView(pool).machine_type().to_owned(),
-            nodes: view.observed.sizes(pool).map(|sizes| sizes.iter().sum()),
+            nodes: view.observed.node_count(pool),
             version: text(&pool["version"]),
             status: PoolView(pool).status().as_str().to_owned(),
         };
@@ -223,7 +223,7 @@ async fn holding_budgets(id: &ClusterId, view: &View<'_>) -> Result<Vec<String>,
     let names = async {
         let mut budgets = cloud.kubernetes(&plane).budgets().await?;
         budgets.retain(|budget| budget.is_exhausted());
-        // A budget of no pods allows nothing either, and holds nothing.
+        // A budget that covers no pod also allows no disruption, but it holds up no upgrade.
         if !budgets.is_empty() {
             let pods = cloud.kubernetes(&plane).workloads().await?.pods;
             budgets.retain(|budget| pods.iter().any(|pod| pod.must_move() && budget.covers(pod)));

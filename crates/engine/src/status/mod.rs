@@ -75,9 +75,9 @@ impl Inquiry<'_> {
             let wholes = || spec.of_kind(Kind::Cluster).chain(spec.of_kind(Kind::ControlPlane));
             let unknown = wholes().filter(|it| is_unknown(it));
             problems.extend(
-                unknown.map(|it| format!("in {path}, {} cannot be identified", it.label())),
+                unknown.map(|it| format!("in {path}, {} cannot be identified", it.shown_id())),
             );
-            declared.extend(wholes().map(Resource::label));
+            declared.extend(wholes().map(Resource::shown_id));
             let own = spec.of_kind(Kind::ControlPlane).filter_map(Resource::id);
             planes.extend(own.map(|id| (id, entry.view)));
             projects.extend(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_gke::{Price, link};
+use gkeel_gke::{Price, Status, link};
 use gkeel_live::{Observed, Query, Survey};
 use gkeel_plan::Expected;
 use gkeel_plan::json::{integer, text};
@@ -13,7 +13,7 @@ use serde_json::Value as Json;
 
 use super::cluster::{ClusterStatus, Concern, PATIENCE, PoolStatus, day_of};
 use crate::fleet::lockstep::View;
-use crate::own_planes::{Controller, describe};
+use crate::own_planes::{ControllerMachine, describe};
 
 impl ClusterStatus {
     /// `view` must hold the project's instance group managers.
@@ -37,7 +37,7 @@ impl ClusterStatus {
             status.find(Concern::Missing, "it has no controller");
             return status;
         }
-        status.status = Some("RUNNING".into());
+        status.status = Some(Status::Running.as_str().into());
         status.monthly = Some(Price::unknown("the machines of a self-managed cluster"));
         status.judge_controllers(&plane.controllers);
 
@@ -54,9 +54,9 @@ impl ClusterStatus {
         status
     }
 
-    fn judge_controllers(&mut self, controllers: &[Controller]) {
-        for Controller { name, status, .. } in
-            controllers.iter().filter(|it| it.status != "RUNNING")
+    fn judge_controllers(&mut self, controllers: &[ControllerMachine]) {
+        for ControllerMachine { name, status, .. } in
+            controllers.iter().filter(|it| Status::parse(&it.status) != Status::Running)
         {
             self.find(Concern::Condition, format!("the status of {name} is {status}"));
         }
@@ -114,12 +114,13 @@ fn pool(name: Option<String>, group: &Id, live: &Json, templates: &Observed) -> 
     let template =
         group.resolve(Kind::InstanceTemplate, template).and_then(|it| templates.get(&it));
     let machine_type = template.map_or("", |it| text(it, "properties.machineType"));
+    let is_stable = live["status"]["isStable"] == true;
     PoolStatus {
         name: name.unwrap_or_default(),
         live_name: group.name.clone(),
         machine_type: link::name(machine_type).to_owned(),
         nodes: integer(&live["targetSize"]),
         version: None,
-        status: if live["status"]["isStable"] == true { "RUNNING" } else { "RECONCILING" }.into(),
+        status: if is_stable { Status::Running } else { Status::Reconciling }.as_str().into(),
     }
 }

@@ -9,7 +9,7 @@ use super::room::Room;
 use super::{Demand, Homes, Model, Problem};
 use crate::fit::HOST_LABEL;
 use crate::load::{Common, HostPort, Load, shortage};
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
 
 #[derive(Clone)]
 struct Host<'a> {
@@ -140,8 +140,8 @@ impl<'m, 'a> Board<'m, 'a> {
     }
 
     /// Puts a pod on some host. An autoscaler adds one only if none of those there takes it.
-    pub fn place(&mut self, demand: usize, choice: Choice) -> Result<(), Refusal<'a>> {
-        let homes = self.model.homes_of(demand).ok_or(Refusal::NoNode)?;
+    pub fn place(&mut self, demand: usize, choice: Choice) -> Result<(), Misfit<'a>> {
+        let homes = self.model.homes_of(demand).ok_or(Misfit::NoNode)?;
         let host = match self.find(demand, homes, choice) {
             Ok(host) => host,
             Err(refusal) => self.grow(demand, homes).map_err(|other| other.max(refusal))?,
@@ -160,7 +160,7 @@ impl<'m, 'a> Board<'m, 'a> {
         self.placed += 1;
     }
 
-    fn find(&self, demand: usize, homes: &Homes<'a>, choice: Choice) -> Result<usize, Refusal<'a>> {
+    fn find(&self, demand: usize, homes: &Homes<'a>, choice: Choice) -> Result<usize, Misfit<'a>> {
         let turn =
             if choice == Choice::InTurn { self.placed % homes.kinds.len().max(1) } else { 0 };
         let mut nearest = homes.refusal;
@@ -178,8 +178,8 @@ impl<'m, 'a> Board<'m, 'a> {
         Err(nearest)
     }
 
-    fn ask_each(&self, demand: usize, row: &Row) -> Result<usize, Refusal<'a>> {
-        let mut nearest = Refusal::NoNode;
+    fn ask_each(&self, demand: usize, row: &Row) -> Result<usize, Misfit<'a>> {
+        let mut nearest = Misfit::NoNode;
         for number in &row.hosts {
             let host = &self.hosts[*number];
             match self.unsuited(demand, host).or_else(|| self.objection(demand, host, &[])) {
@@ -191,9 +191,9 @@ impl<'m, 'a> Board<'m, 'a> {
     }
 
     /// Asks only the hosts that have room. A replica starts where the last one went.
-    fn search(&self, demand: usize, row: &Row, choice: Choice) -> Result<usize, Refusal<'a>> {
+    fn search(&self, demand: usize, row: &Row, choice: Choice) -> Result<usize, Misfit<'a>> {
         if row.hosts.is_empty() {
-            return Err(Refusal::NoNode);
+            return Err(Misfit::NoNode);
         }
         let request = &self.model.demands[demand].load.common;
         let start = match row.last {
@@ -205,7 +205,7 @@ impl<'m, 'a> Board<'m, 'a> {
             let next = |slot: &usize| row.room.first(slot + 1, request);
             std::iter::successors(row.room.first(start, request), next)
         };
-        let mut nearest = Refusal::Room(shortage(&row.room.most(), request));
+        let mut nearest = Misfit::Room(shortage(&row.room.most(), request));
         for slot in from(start).chain(from(0).take_while(|slot| *slot < start)) {
             let host = row.hosts[slot];
             let Some(refusal) = self.objection(demand, &self.hosts[host], &[]) else {
@@ -213,8 +213,7 @@ impl<'m, 'a> Board<'m, 'a> {
             };
             nearest = nearest.max(refusal);
             // The whole row is in one domain of every other topology.
-            if let Refusal::AntiAffinity(key) | Refusal::Affinity(key) | Refusal::Spread(key) =
-                refusal
+            if let Misfit::AntiAffinity(key) | Misfit::Affinity(key) | Misfit::Spread(key) = refusal
                 && key != HOST_LABEL
             {
                 break;
@@ -224,7 +223,7 @@ impl<'m, 'a> Board<'m, 'a> {
     }
 
     /// Adds a node that takes the pod. New pools grow first, and zones grow evenly.
-    fn grow(&mut self, demand: usize, homes: &Homes<'a>) -> Result<usize, Refusal<'a>> {
+    fn grow(&mut self, demand: usize, homes: &Homes<'a>) -> Result<usize, Misfit<'a>> {
         let groups = &self.model.future.groups;
         let may_grow = |number: &usize| {
             self.grown[*number] < groups[*number].growth
@@ -233,7 +232,7 @@ impl<'m, 'a> Board<'m, 'a> {
         };
         let mut candidates: Vec<_> = (0..groups.len()).filter(may_grow).collect();
         candidates.sort_by_key(|number| (!groups[*number].is_new, self.grown[*number]));
-        let mut nearest = Refusal::NoNode;
+        let mut nearest = Misfit::NoNode;
         for number in candidates {
             let (mut host, mut coming) = (self.new_host(number), Vec::new());
             for daemon in self.model.groups[number].1.iter().map(|it| &self.model.demands[*it]) {
@@ -254,19 +253,19 @@ impl<'m, 'a> Board<'m, 'a> {
         Err(nearest)
     }
 
-    fn unsuited(&self, demand: usize, host: &Host<'a>) -> Option<Refusal<'a>> {
+    fn unsuited(&self, demand: usize, host: &Host<'a>) -> Option<Misfit<'a>> {
         self.model.fits[self.model.demands[demand].fit?].objection(host.place.node)
     }
 
     /// What the pods that are there have against one more.
-    fn objection(&self, demand: usize, host: &Host<'a>, coming: &[usize]) -> Option<Refusal<'a>> {
+    fn objection(&self, demand: usize, host: &Host<'a>, coming: &[usize]) -> Option<Misfit<'a>> {
         let demand = &self.model.demands[demand];
         if let Some(resource) = host.free.lacks(&demand.load) {
-            return Some(Refusal::Room(Some(resource)));
+            return Some(Misfit::Room(Some(resource)));
         }
         let is_taken = |port: &&HostPort<'a>| host.ports.iter().any(|it| it.clashes_with(port));
         if let Some(port) = demand.ports.iter().find(is_taken) {
-            return Some(Refusal::Port(port.number));
+            return Some(Misfit::Port(port.number));
         }
         self.census.objection(&self.model.peers, demand, host.place, coming)
     }

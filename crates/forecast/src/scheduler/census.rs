@@ -7,7 +7,7 @@ use gkeel_live::Node;
 use super::Demand;
 use super::peers::Peers;
 use crate::fit::HOST_LABEL;
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
 
 /// A node, with its number if it is yet to be made and so has no name of its own.
 #[derive(Clone, Copy)]
@@ -86,7 +86,7 @@ impl<'a> Census<'a> {
         Demand { rules, counted_in, .. }: &Demand<'a>,
         place: Place<'a>,
         coming: &[usize],
-    ) -> Option<Refusal<'a>> {
+    ) -> Option<Misfit<'a>> {
         let key = |id: usize| peers.tallies[id].key;
         let pods = |id: usize| {
             let counted = self.counts[id].pods.get(&place.domain(key(id))?);
@@ -97,7 +97,7 @@ impl<'a> Census<'a> {
         };
         let clash = rules.apart.iter().find(|id| pods(**id) > Some(0));
         if let Some(id) = clash.or_else(|| counted_in.iter().find(|id| is_shunned(**id))) {
-            return Some(Refusal::AntiAffinity(key(*id)));
+            return Some(Misfit::AntiAffinity(key(*id)));
         }
 
         // The first of some pods that must be with each other may go to any domain.
@@ -107,7 +107,7 @@ impl<'a> Census<'a> {
             .all(|id| self.counts[*id].pods.is_empty() && counted_in.contains(id));
         let is_alone = |id: &&usize| pods(**id).is_none_or(|pods| pods == 0 && !is_first);
         if let Some(id) = rules.together.iter().find(is_alone) {
-            return Some(Refusal::Affinity(key(*id)));
+            return Some(Misfit::Affinity(key(*id)));
         }
 
         let uneven = rules.spread.iter().find(|rule| {
@@ -119,6 +119,6 @@ impl<'a> Census<'a> {
             let own = u32::from(counted_in.contains(&rule.tally));
             pods(rule.tally).is_none_or(|it| (it + own) as usize > fewest + rule.max_skew as usize)
         });
-        uneven.map(|rule| Refusal::Spread(key(rule.tally)))
+        uneven.map(|rule| Misfit::Spread(key(rule.tally)))
     }
 }

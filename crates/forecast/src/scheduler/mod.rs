@@ -20,7 +20,7 @@ use self::peers::{Peers, Rules};
 use self::strategy::Strategy;
 use crate::fit::{Fit, Likeness};
 use crate::load::{HostPort, Load};
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
 use crate::storage::Storage;
 use crate::{Future, Group};
 
@@ -52,7 +52,7 @@ pub struct Mover<'a> {
 
 pub struct Solution<'a> {
     /// The movers that got no node, by their positions.
-    pub refused: Vec<(usize, Refusal<'a>)>,
+    pub refused: Vec<(usize, Misfit<'a>)>,
     /// For each group, the nodes that its autoscaler added.
     pub grown: Vec<usize>,
 }
@@ -75,7 +75,7 @@ struct Homes<'a> {
     /// Whether each node of those kinds must still be asked.
     names_nodes: bool,
     /// What the nearest of the other kinds says.
-    refusal: Refusal<'a>,
+    refusal: Misfit<'a>,
 }
 
 /// A problem in numbers: the part of it that no placement changes.
@@ -179,7 +179,7 @@ impl<'a> Model<'a> {
 
     fn homes_for(&self, fit: &Fit<'a>, is_real: &[bool]) -> Homes<'a> {
         let mut homes =
-            Homes { kinds: Vec::new(), names_nodes: fit.names_nodes(), refusal: Refusal::NoNode };
+            Homes { kinds: Vec::new(), names_nodes: fit.names_nodes(), refusal: Misfit::NoNode };
         for (kind, node) in self.kinds.values().enumerate().filter(|(kind, _)| is_real[*kind]) {
             match fit.objection(node).filter(|_| !homes.names_nodes) {
                 Some(refusal) => homes.refusal = homes.refusal.max(refusal),

@@ -9,8 +9,9 @@ use gkeel_live::pod::{PodTerm, Spread, Toleration};
 use gkeel_live::{LabelSelector, Labels, Namespace, Node, Pod};
 use indexmap::IndexSet;
 
-use crate::fit::{Selection, untolerated};
+use crate::fit::untolerated;
 use crate::index::Selectors;
+use crate::selection::Selection;
 
 /// Each number is that of a tally.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,14 +39,14 @@ pub struct Tally<'a> {
 
 /// The nodes that a spread takes into account.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Scope<'a> {
+pub struct SpreadNodes<'a> {
     pub key: &'a str,
     all_keys: Vec<&'a str>,
     selection: Option<Selection<'a>>,
     tolerations: Option<&'a [Toleration]>,
 }
 
-impl Scope<'_> {
+impl SpreadNodes<'_> {
     pub fn includes(&self, node: &Node) -> bool {
         self.all_keys.iter().all(|key| node.metadata.labels.contains_key(*key))
             && self.selection.is_none_or(|selection| selection.admits(node))
@@ -120,7 +121,7 @@ pub fn binding_spreads(pod: &Pod) -> impl Iterator<Item = &Spread> {
 #[derive(Default)]
 pub struct Peers<'a> {
     pub tallies: IndexSet<Tally<'a>>,
-    pub scopes: IndexSet<Scope<'a>>,
+    pub scopes: IndexSet<SpreadNodes<'a>>,
     selectors: Selectors<'a>,
     namespaces: HashMap<&'a str, &'a Labels>,
 }
@@ -152,7 +153,7 @@ impl<'a> Peers<'a> {
     fn spread_rule(&mut self, pod: &'a Pod, spread: &'a Spread) -> SpreadRule {
         let honours_selection = spread.node_affinity_policy.as_deref() != Some("Ignore");
         let honours_taints = spread.node_taints_policy.as_deref() == Some("Honor");
-        let (scope, _) = self.scopes.insert_full(Scope {
+        let (scope, _) = self.scopes.insert_full(SpreadNodes {
             key: &spread.topology_key,
             all_keys: binding_spreads(pod).map(|it| &*it.topology_key).collect(),
             selection: honours_selection.then(|| Selection::of(pod)),

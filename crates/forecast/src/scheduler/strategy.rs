@@ -7,7 +7,7 @@ use gkeel_live::Node;
 
 use super::Solution;
 use super::board::{Board, Choice};
-use crate::refusal::Refusal;
+use crate::misfit::Misfit;
 
 /// How often pods are offered again to the heirs of their nodes, as a spread needs.
 const ROUNDS_WITH_HEIRS: usize = 16;
@@ -41,7 +41,7 @@ impl Strategy {
         // places some pod.
         loop {
             let left = place_each(&mut board, &waiting, choice);
-            let may_change = |(mover, refusal): &(usize, Refusal<'_>)| {
+            let may_change = |(mover, refusal): &(usize, Misfit<'_>)| {
                 let rules = &board.model.demands[board.model.movers[*mover].0].rules;
                 left.len() < waiting.len()
                     && refusal.depends_on_others()
@@ -92,7 +92,7 @@ fn place_each<'a>(
     board: &mut Board<'_, 'a>,
     movers: &[usize],
     choice: Choice,
-) -> Vec<(usize, Refusal<'a>)> {
+) -> Vec<(usize, Misfit<'a>)> {
     let mut refused = Vec::new();
     let all = &board.model.movers;
     for replicas in movers.chunk_by(|one, next| all[*one].0 == all[*next].0) {

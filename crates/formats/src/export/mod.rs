@@ -36,7 +36,7 @@ pub fn export(mut spec: Spec, format: Format) -> Result<Exported, Vec<Diagnostic
     }
     let mut notes = open_doubtful_lists(&mut spec);
     let suffixed = spec.resources.iter().filter(|it| it.options.random_suffix);
-    let suffixes = suffixed.map(|pool| format!("the suffix of the pool {}", pool.label().name));
+    let suffixes = suffixed.map(|pool| format!("the suffix of the pool {}", pool.shown_id().name));
     let guesses: Vec<_> = spec.made_up.iter().cloned().chain(suffixes).collect();
     if !guesses.is_empty() {
         notes.push(format!(
@@ -82,7 +82,7 @@ fn open_doubtful_lists(spec: &mut Spec) -> Vec<String> {
         .collect();
     let mut notes = Vec::new();
     for cluster in spec.resources.iter_mut().filter(|it| it.options.pools == PoolList::Listed) {
-        let id = cluster.as_cluster_ref().label();
+        let id = cluster.as_cluster_ref().shown_id();
         let doubt = doubts.iter().find(|(unseen, _)| unseen.cluster.iter().all(|it| *it == id));
         if let Some((_, reason)) = doubt {
             cluster.options.pools = PoolList::Unlisted;
@@ -124,7 +124,7 @@ fn has_secret_identity(resource: &Resource) -> bool {
 fn unwritable(resource: &Resource) -> Vec<Diagnostic> {
     let error = |what: &str, node: &Node, problem: &str| {
         let message =
-            format!("{what} of the {} `{}` {problem}", resource.kind, resource.label().name);
+            format!("{what} of the {} `{}` {problem}", resource.kind, resource.shown_id().name);
         Diagnostic::error(UNSUPPORTED_INPUT, message)
             .at(node.origin.anchor().or(resource.origin.anchor()))
     };

@@ -31,7 +31,7 @@ pub fn to_yaml(spec: &Spec) -> Result<String, Vec<Diagnostic>> {
                 let message = format!(
                     "YAML cannot express the {} `{}`: {why}",
                     resource.kind,
-                    resource.label().name
+                    resource.shown_id().name
                 );
                 errors.push(
                     Diagnostic::error(UNSUPPORTED_INPUT, message).at(resource.origin.anchor()),
@@ -62,7 +62,7 @@ impl<'a> File<'a> {
             unambiguous: HashMap::new(),
         };
         for cluster in spec.of_kind(Kind::Cluster) {
-            let id = cluster.as_cluster_ref().label();
+            let id = cluster.as_cluster_ref().shown_id();
             file.unambiguous
                 .entry(id.name.clone())
                 .and_modify(|it| *it = None)
@@ -79,7 +79,7 @@ impl<'a> File<'a> {
             .resources
             .iter()
             .filter(|it| it.kind == Kind::ServiceAccount || it.kind.entries().next().is_some());
-        file.inside.extend(holders.map(|holder| (holder.label(), Vec::new())));
+        file.inside.extend(holders.map(|holder| (holder.shown_id(), Vec::new())));
         for resource in &spec.resources {
             file.holder(resource).into_iter().for_each(|held| held.push(resource));
         }
@@ -90,13 +90,13 @@ impl<'a> File<'a> {
     fn holder(&mut self, resource: &Resource) -> Option<&mut Vec<&'a Resource>> {
         match resource.kind {
             Kind::NodePool if !resource.options.stands_alone && options(resource).is_none() => {
-                self.listed.get_mut(&resource.cluster.as_ref()?.label())
+                self.listed.get_mut(&resource.cluster.as_ref()?.shown_id())
             }
             Kind::IamMember => self
                 .roles
                 .get_mut(resource.body.get("member")?.as_str()?.strip_prefix("serviceAccount:")?),
             Kind::Grant => self.inside.get_mut(&users(resource)?.0),
-            _ => self.inside.get_mut(&resource.label().entry()?.parent),
+            _ => self.inside.get_mut(&resource.shown_id().entry()?.parent),
         }
     }
 
@@ -107,7 +107,7 @@ impl<'a> File<'a> {
         if resource.kind == Kind::IamMember {
             return Err("only an account that is declared with it can hold a role");
         }
-        if resource.label().entry().is_some() {
+        if resource.shown_id().entry().is_some() {
             return Err("only what it is a part of can hold it, and that is not declared");
         }
         if resource.kind.declaration().document.is_none() {
@@ -148,7 +148,7 @@ impl<'a> File<'a> {
                 );
             }
             (ClusterTie::Serves, Some(cluster)) => {
-                place.push(("cluster", Some(self.reference(cluster.label()))))
+                place.push(("cluster", Some(self.reference(cluster.shown_id()))))
             }
             (ClusterTie::None | ClusterTie::Beneath | ClusterTie::Field(_), _) | (_, None) => {}
         }
@@ -167,7 +167,7 @@ impl<'a> File<'a> {
         fields.retain(|(name, _)| name != "name");
         match resource.kind {
             Kind::Cluster => {
-                let pools = self.listed.get(&resource.as_cluster_ref().label());
+                let pools = self.listed.get(&resource.as_cluster_ref().shown_id());
                 let pools = pools
                     .map(|pools| pools.iter().map(|pool| Tree::Map(self::fields(pool))).collect());
                 fields.extend(pools.map(|pools| ("nodePools".to_owned(), Tree::List(pools))));
@@ -182,12 +182,12 @@ impl<'a> File<'a> {
                 for ((_, value), cluster) in
                     fields.iter_mut().filter(|(name, _)| name == field).zip(&resource.cluster)
                 {
-                    *value = self.reference(cluster.label());
+                    *value = self.reference(cluster.shown_id());
                 }
             }
             _ => {}
         }
-        let inside = || self.inside.get(&resource.label()).into_iter().flatten();
+        let inside = || self.inside.get(&resource.shown_id()).into_iter().flatten();
         let users = inside().filter_map(|grant| users(grant)).flat_map(|(_, users)| users);
         let mut lists = vec![("workloadIdentityUsers", users.map(Tree::from).collect::<Vec<_>>())];
         for (kind, list) in resource.kind.entries() {
@@ -200,7 +200,7 @@ impl<'a> File<'a> {
 }
 
 fn entry(resource: &Resource) -> Tree {
-    let id = resource.label();
+    let id = resource.shown_id();
     let name = id.entry().map(|entry| (entry.key.to_owned(), Tree::from(entry.name)));
     Tree::Map(name.into_iter().chain(fields(resource)).collect())
 }

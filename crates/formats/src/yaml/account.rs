@@ -48,8 +48,5 @@ fn grant(reader: &mut Reader<'_>, account: &Resource, entry: &Node) -> Resource 
 }
 
 fn is_account_id(id: &str) -> bool {
-    (6..=30).contains(&id.len())
-        && id.starts_with(|c: char| c.is_ascii_lowercase())
-        && !id.ends_with('-')
-        && id.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+    (6..=30).contains(&id.len()) && gkeel_gke::name::is_well_formed(id)
 }

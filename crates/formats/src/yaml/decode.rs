@@ -71,7 +71,8 @@ impl<'a> Decoder<'a> {
             }
             (yaml::Value::Scalar(scalar), Type::Message(message)) => {
                 shorthand(message).map(|key| {
-                    Map::from([(key.to_owned(), Node::new(&*scalar.text, origin.clone()))]).into()
+                    Map::from_iter([(key.to_owned(), Node::new(&*scalar.text, origin.clone()))])
+                        .into()
                 })
             }
             (yaml::Value::Scalar(scalar), _) => scalars::decode(scalar, ty),
@@ -98,7 +99,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn message(&mut self, mapping: &Mapping, message: &'static Message, name: &str) -> Value {
-        let mut map = Map::with_capacity(mapping.entries.len());
+        let mut map = Map::with_capacity_and_hasher(mapping.entries.len(), Default::default());
         for entry in &mapping.entries {
             match message.field(&entry.key) {
                 Some(_) if entry.value.is_null() => {}

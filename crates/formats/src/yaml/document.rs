@@ -151,7 +151,7 @@ fn kind_of(
 }
 
 fn metadata(entry: &Entry, kind: &DocumentKind, decoder: &mut Decoder<'_>) -> Node {
-    let mut map = Map::new();
+    let mut map = Map::default();
     let origin = origin_of(entry);
     if &*entry.key != "metadata" || entry.value.is_null() {
         return Node::new(map, origin);

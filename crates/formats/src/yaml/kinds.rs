@@ -16,7 +16,7 @@ impl Reader<'_> {
     pub(super) fn body(&mut self, document: &Document) -> Node {
         match document.entry("spec").zip(document.kind.schema()) {
             Some((entry, schema)) => self.decoder.entry(entry, &Type::Message(schema)),
-            None => Node::new(Map::new(), document.origin.clone()),
+            None => Node::new(Map::default(), document.origin.clone()),
         }
     }
 
@@ -57,7 +57,7 @@ impl Reader<'_> {
 
     fn verify_name(&mut self, in_spec: Option<Node>, name: &Node) {
         let Some(in_spec) = in_spec else { return };
-        let short = in_spec.as_str().and_then(|path| path.rsplit('/').next());
+        let short = in_spec.as_str().map(gkeel_gke::link::name);
         if short.zip(name.as_str()).is_some_and(|(short, name)| short != name) {
             let error = Diagnostic::error(CONFLICTING_INPUTS, "`spec.name` is not `metadata.name`")
                 .at(in_spec.origin.span)

@@ -20,12 +20,12 @@ pub(super) fn resolve(reader: &mut Reader<'_>) {
         Kind::all().flat_map(Kind::references).filter(is_followed).map(|it| it.to).collect();
     let targets =
         reader.resources.iter().filter(|it| kinds.contains(&it.kind) && it.worker_pool.is_none());
-    let targets: Vec<Target> = targets.map(|it| (it.label(), it.id().is_some())).collect();
+    let targets: Vec<Target> = targets.map(|it| (it.shown_id(), it.id().is_some())).collect();
     for resource in &mut reader.resources {
         let mut referrer = None;
         let references = resource.kind.references().filter(is_followed);
         for reference in references.filter(|it| it.to == Kind::Role || !targets.is_empty()) {
-            let referrer = referrer.get_or_insert_with(|| resource.label());
+            let referrer = referrer.get_or_insert_with(|| resource.shown_id());
             let path: Vec<_> = reference.field.split('.').collect();
             visit(&mut resource.body, &path, &mut |node| {
                 reader.decoder.diagnostics.extend(write_out(node, reference, referrer, &targets));

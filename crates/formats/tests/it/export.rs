@@ -20,9 +20,9 @@ fn example(name: &str) -> Vec<Resource> {
 
 fn summary(resources: &[Resource]) -> Vec<String> {
     let line = |it: &Resource| {
-        let (cluster, options) = (it.cluster.as_ref().map(|it| it.label()), &it.options);
+        let (cluster, options) = (it.cluster.as_ref().map(|it| it.shown_id()), &it.options);
         let managed = (options.protected_by().is_some(), &options.ignore, options.pools);
-        format!("{:?} {cluster:?} {managed:?} {}", it.label(), it.body.to_json())
+        format!("{:?} {cluster:?} {managed:?} {}", it.shown_id(), it.body.to_json())
     };
     let mut lines: Vec<_> = resources.iter().map(line).collect();
     lines.sort();
@@ -102,9 +102,9 @@ fn a_pool_takes_the_name_that_its_format_finds_it_by() {
         spec.resources[2].options.random_suffix = true;
         let live = serde_json::json!({"nodePools": [{"name": "drawn-spot"}, {"name": "drawn-0a1b"},
             {"name": "replaced-77aa", "config": {"labels": {"gkeel-pool": "replaced"}}}]});
-        let query = gkeel_spec::Query::cluster(spec.resources[0].as_cluster_ref().label());
+        let query = gkeel_spec::Query::cluster(spec.resources[0].as_cluster_ref().shown_id());
         gkeel_formats::name_pools_as_live(&mut spec, format, &[(query, live)].into());
-        spec.resources[1..].iter().map(|pool| pool.label().name).collect::<Vec<_>>()
+        spec.resources[1..].iter().map(|pool| pool.shown_id().name).collect::<Vec<_>>()
     };
     assert_eq!(names(Format::Yaml), ["replaced", "drawn-0a1b", "new"]);
     assert_eq!(names(TERRAFORM), ["replaced-77aa", "drawn-0a1b", "new"]);
@@ -124,7 +124,7 @@ fn the_examples_read_back_from_terraform() {
         assert_eq!(after.diagnostics, []);
         assert_eq!(after.spec.resources.len(), before.len(), "{name}");
         for wanted in &before {
-            let found = after.spec.resources.iter().find(|it| it.label() == wanted.label());
+            let found = after.spec.resources.iter().find(|it| it.shown_id() == wanted.shown_id());
             assert_holds(&found.unwrap().body.to_json(), &wanted.body.to_json(), name);
         }
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{cluster, document, findings, read, resources};
 
 fn names(text: &str) -> Vec<String> {
-    resources(text).iter().map(|resource| resource.label().to_string()).collect()
+    resources(text).iter().map(|resource| resource.shown_id().to_string()).collect()
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn short_names_find_the_declared_cluster() {
     let rule = "projects/q/global/firewalls/hooks";
     assert_eq!(names(&text.concat()), [path, &pool, plan, rule, "kube-system/kube-dns"]);
     let read = resources(&text.concat());
-    assert!(read[1..].iter().all(|r| r.cluster.as_ref().unwrap().label().to_string() == path));
+    assert!(read[1..].iter().all(|r| r.cluster.as_ref().unwrap().shown_id().to_string() == path));
     assert_eq!(read[2].body.to_json(), json!({"cluster": path}));
     assert_eq!(read[4].body.to_json(), json!({"data": {"a": "1"}}));
     assert!(read[4].options.shared);
@@ -112,7 +112,7 @@ fn roles_become_members() {
     let spec = "spec: {displayName: N, roles: [roles/a, {role: roles/b, project: q}, roles/a]}";
     let read = resources(&document("ServiceAccount", "name: gke-nodes", spec));
     let email = "gke-nodes@p.iam.gserviceaccount.com";
-    let names: Vec<_> = read.iter().map(|resource| resource.label().to_string()).collect();
+    let names: Vec<_> = read.iter().map(|resource| resource.shown_id().to_string()).collect();
     assert_eq!(names, [&format!("projects/p/serviceAccounts/{email}"), "projects/p", "projects/q"]);
     assert_eq!(read[0].body.to_json(), json!({"displayName": "N"}));
     let member = format!("serviceAccount:{email}");
@@ -139,7 +139,7 @@ fn a_folder_is_read_in_any_encoding_past_other_tools_files() {
     write(".hidden.yaml", topic("d").as_bytes());
     let input = Input::Path(folder.path().into());
     assert_eq!(findings(&input), [""; 0]);
-    let read: Vec<_> = read(&input).0.spec.resources.iter().map(|r| r.label().name).collect();
+    let read: Vec<_> = read(&input).0.spec.resources.iter().map(|r| r.shown_id().name).collect();
     assert_eq!(read, ["a", "b", "c"]);
 }
 

@@ -133,6 +133,18 @@ mod tests {
     }
 
     #[test]
+    fn the_name_of_each_type_tells_what_hardware_it_brings() {
+        use machine::Hardware::{Gpus, LocalSsds};
+        let disagrees = |name: &String| {
+            let shape = Shape::of(name).unwrap();
+            (LocalSsds.comes_with(name), Gpus.comes_with(name))
+                != (shape.local_ssd_gib > 0, shape.gpus.is_some())
+        };
+        let names = SERIES.iter().flat_map(|series| series.names());
+        assert_eq!(names.filter(disagrees).collect::<Vec<_>>(), [""; 0]);
+    }
+
+    #[test]
     fn a_type_that_its_family_lacks_differs_from_an_unknown_family() {
         for name in
             ["e2-standard-3", "n2-standard-08", "c3-custom-4-8192", "n2-custom-2-1000", "e2"]

@@ -5,7 +5,7 @@ use gkeel_engine::Capacity;
 use serde_json::json;
 
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{InputArgs, ResultFormat, TargetArgs};
 use crate::views::capacity::{draw, record};
 use crate::views::output;
@@ -48,5 +48,5 @@ pub fn run(args: &Args) -> Ending {
             output::print_json(&json!({"ranges": ranges.iter().map(record).collect::<Vec<_>>()}))?
         }
     }
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }

@@ -7,7 +7,7 @@ use gkeel_check::Options;
 use gkeel_diag::{RuleId, Severity};
 use gkeel_engine::{Check, Checked, Corrected};
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{ReadArgs, TreeArgs, open_input, rule_id};
 use crate::views::findings::{self, Record};
 use crate::views::output::{self, counted};
@@ -71,7 +71,11 @@ pub fn run(args: &Args) -> Ending {
         FindingsFormat::Sarif => output::print_json(&findings::sarif(&records))?,
     }
     let failing = if args.strict { Severity::Warning } else { Severity::Error };
-    Ok(if severities.iter().any(|one| *one >= failing) { Status::Failure } else { Status::Success })
+    Ok(if severities.iter().any(|one| *one >= failing) {
+        ExitStatus::Failure
+    } else {
+        ExitStatus::Success
+    })
 }
 
 /// With `--fix`, what is left once the files have been corrected.

@@ -1,6 +1,6 @@
 //! `gkeel completions`
 
-use crate::exit::{Ending, Status};
+use crate::exit::{Ending, ExitStatus};
 use crate::views::output;
 
 #[derive(clap::Args)]
@@ -12,5 +12,5 @@ pub fn run(args: &Args, mut gkeel: clap::Command) -> Ending {
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut gkeel, "gkeel", &mut script);
     output::print_data(script)?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }

@@ -4,7 +4,7 @@ use gkeel_diag::Sources;
 use gkeel_engine::cost::Cost;
 use gkeel_spec::Spec;
 
-use crate::exit::{Ending, Status};
+use crate::exit::{Ending, ExitStatus};
 use crate::flags::{InputArgs, PricesArg, ResultFormat, TreeArgs};
 use crate::views::{cost, fleet, output};
 
@@ -23,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Ending {
     let prices = args.prices.read()?;
-    let (mut costs, mut status) = (Vec::new(), Status::Success);
+    let (mut costs, mut status) = (Vec::new(), ExitStatus::Success);
     let mut add = |prefix: &str, spec: &Spec| {
         // They tell of what was not read, and so has no price here.
         spec.notes
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Ending {
             .for_each(|(path, it)| add(&format!("{path}: "), &it.offline().spec));
         for (path, _) in fleet::failures(tree.broken) {
             output::warn(&format!("{path} could not be read, and is not counted"));
-            status = Status::Failure;
+            status = ExitStatus::Failure;
         }
     } else {
         add("", &args.input.read_offline(&Sources::default())?);

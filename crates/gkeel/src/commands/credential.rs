@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value as Json, json};
 
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::views::output;
 
 pub const API_VERSION: &str = "client.authentication.k8s.io/v1";
@@ -67,5 +67,5 @@ pub fn run(args: &Args) -> Ending {
         "kind": "ExecCredential",
         "status": status,
     }))?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }

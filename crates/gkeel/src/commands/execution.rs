@@ -7,7 +7,7 @@ use gkeel_engine::{Fleet, Job, Pace, Pass, Planned, Report, Rollout, Target, Ver
 use gkeel_plan::{Step, Work};
 use serde_json::json;
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{ExecutionArgs, ProgressFormat};
 use crate::views::fleet::{self, FleetView};
 use crate::views::output;
@@ -31,11 +31,7 @@ impl<'a> Execution<'a> {
         &self,
         work: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        tokio::select! {
-            biased;
-            () = self.interrupt.raised() => Err(Error::silent(Status::Interrupted)),
-            result = work => result,
-        }
+        self.interrupt.unless(work).await.ok_or_else(|| Error::silent(ExitStatus::Interrupted))?
     }
 
     pub fn show(&self, planned: &Planned, target: &Target) -> Result<(), Error> {
@@ -92,7 +88,7 @@ impl<'a> Execution<'a> {
         self.show(&planned, target)?;
         let has_changes = self.vet(&[&planned])?;
         if !has_changes && self.args.format == ProgressFormat::Human {
-            return Ok(Status::Success);
+            return Ok(ExitStatus::Success);
         }
         if !self.args.yes && has_changes {
             self.unless_interrupted(ask()).await?;
@@ -110,7 +106,7 @@ impl<'a> Execution<'a> {
         let has_changes = self.vet(&fleet.plans().collect::<Vec<_>>())?;
         let as_json = self.args.format == ProgressFormat::Json;
         match (has_changes, as_json) {
-            (false, false) => return Ok(Status::Success),
+            (false, false) => return Ok(ExitStatus::Success),
             (true, false) => output::print(&fleet::waves(&waves))?,
             (_, true) => {}
         }
@@ -149,9 +145,9 @@ impl<'a> Execution<'a> {
             ProgressFormat::Json => output::print_line(&summary.record())?,
         }
         match report.verdict {
-            Verdict::Converged => Ok(Status::Success),
-            Verdict::Interrupted => Ok(Status::Interrupted),
-            Verdict::Failed | Verdict::Differs(_) => Ok(Status::Failure),
+            Verdict::Converged => Ok(ExitStatus::Success),
+            Verdict::Interrupted => Ok(ExitStatus::Interrupted),
+            Verdict::Failed | Verdict::Differs(_) => Ok(ExitStatus::Failure),
             Verdict::Halted(failure) => Err(failure.into()),
             Verdict::Unverified(failure) => {
                 Error::from(failure).print();

@@ -8,7 +8,7 @@ use gkeel_plan::Goal;
 use gkeel_spec::Spec;
 
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{InputArgs, TargetArgs};
 use crate::views::{findings, output};
 
@@ -52,19 +52,20 @@ pub fn run(args: &Args) -> Ending {
     let read = spec.notes.clone();
     let exported = gkeel_formats::export(spec, format).map_err(|errors| {
         output::note(&findings::human(&errors, &sources));
-        Error::silent(Status::Failure)
+        Error::silent(ExitStatus::Failure)
     })?;
     for note in read.iter().chain(&exported.notes) {
         output::note(&format!("{}\n", output::harmless(note)));
     }
     output::print_data(&exported.text)?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }
 
 async fn look_up(args: &Args, format: Format) -> Result<(Spec, Arc<Sources>), Error> {
     let configuration = args.input.configuration()?;
     let connection = args.target.connect(configuration.logins()).await?;
-    let (read, observed) = configuration.look_up(&connection.cloud, Goal::Converge, |_| ()).await?;
+    let (read, observed) =
+        configuration.look_up(&connection.cloud, Goal::Converge, &[].into(), |_| ()).await?;
     output::note(&findings::human(&read.warnings, &read.sources));
     output::name_idle_flags(&read.spec.idle_flags);
     let spec = read.with_live_pool_names(format, &connection.cloud, observed).await?;

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use gkeel_diag::{Sources, Text};
 use gkeel_formats::Input;
-use gkeel_ignition::{Compiled, Document, Options, Platform, Spec, Strictness};
+use gkeel_ignition::{Compiled, Document, Options, Platform, SpecVersion, Strictness};
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::views::{findings, output};
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub struct Args {
     platform: Option<Platform>,
     /// The spec to write [default: 2.3.0 for Container Linux Config alone, else 3.4.0 or an input's later one]
     #[arg(long, value_name = "VERSION")]
-    spec: Option<Spec>,
+    spec: Option<SpecVersion>,
     /// Indent the JSON
     #[arg(long)]
     pretty: bool,
@@ -50,11 +50,11 @@ pub fn run(args: &Args) -> Ending {
     let Compiled { config, diagnostics } = gkeel_ignition::compile(&documents, options, &sources);
     output::note(&findings::human(&diagnostics, &sources));
     match config {
-        None => return Ok(Status::Failure),
+        None => return Ok(ExitStatus::Failure),
         Some(config) if args.pretty => output::print_json(config.json())?,
         Some(config) => output::print_line(config.json())?,
     }
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }
 
 fn open(path: &Path, sources: &Sources) -> Result<Document, Error> {

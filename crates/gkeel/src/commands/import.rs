@@ -4,7 +4,7 @@ use gkeel_diag::Sources;
 use gkeel_formats::Group;
 
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{ScopeArgs, TargetArgs, group};
 use crate::views::{findings, output};
 
@@ -29,9 +29,9 @@ pub fn run(args: &Args) -> Ending {
     })?;
     let yaml = gkeel_formats::to_yaml(&spec).map_err(|errors| {
         output::note(&findings::human(&errors, &Sources::default()));
-        Error::silent(Status::Failure)
+        Error::silent(ExitStatus::Failure)
     })?;
     spec.notes.iter().for_each(|note| output::warn(note));
     output::print_data(&yaml)?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }

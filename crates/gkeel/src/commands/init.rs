@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use gkeel_spec::region_of;
 use gkeel_yaml::Tree;
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::ProjectArg;
 use crate::views::output;
 
@@ -47,7 +47,7 @@ pub fn run(args: &Args) -> Ending {
     let schema = format!("{}\n", gkeel_formats::json_schema());
     drop(gkeel_engine::write::create(&args.folder.join(SCHEMA_FILE), schema.as_bytes()));
     output::print(&format!("Wrote {shown}. Edit it, then run `gkeel check` and `gkeel plan`.\n"))?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }
 
 fn starter(args: &Args, project: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,5 +14,5 @@ pub fn run(Args { dir }: &Args, gkeel: clap::Command) -> Ending {
     std::fs::create_dir_all(dir)
         .and_then(|()| clap_mangen::generate_to(gkeel, dir))
         .map_err(|error| Error::caused_by(format!("cannot write to {}", dir.display()), &error))?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }

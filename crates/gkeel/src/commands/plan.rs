@@ -10,7 +10,7 @@ use gkeel_plan::{Goal, Settings};
 use super::fleet::{Connections, refuse_saved_plan};
 use super::planning;
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{InputArgs, NarrowingArgs, PermissionArgs, PricesArg, TargetArgs, TreeArgs};
 use crate::views::fleet::{self, FleetView};
 use crate::views::output;
@@ -115,7 +115,8 @@ async fn plan_fleet(args: &Args, prices: &Prices, report: &dyn Fn(&Error)) -> En
         PlanFormat::Json => output::print_line(&view.record())?,
         PlanFormat::Markdown => output::print(&view.markdown())?,
     }
-    let ending = if failures.is_empty() { args.ending(fleet.plans()) } else { Ok(Status::Failure) };
+    let ending =
+        if failures.is_empty() { args.ending(fleet.plans()) } else { Ok(ExitStatus::Failure) };
     std::mem::forget(fleet);
     ending
 }
@@ -140,6 +141,10 @@ impl Args {
             }
             has_changes |= !plan.changes.is_empty();
         }
-        Ok(if has_changes && self.detailed_exitcode { Status::Changes } else { Status::Success })
+        Ok(if has_changes && self.detailed_exitcode {
+            ExitStatus::Changes
+        } else {
+            ExitStatus::Success
+        })
     }
 }

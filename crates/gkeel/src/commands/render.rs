@@ -6,7 +6,7 @@ use gkeel_diag::Sources;
 use gkeel_spec::{ClusterId, Kind, Resource};
 use serde::Serialize;
 
-use crate::exit::{Ending, Status};
+use crate::exit::{Ending, ExitStatus};
 use crate::flags::InputArgs;
 use crate::views::output;
 
@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> Ending {
     let spec = args.input.read_offline(&Sources::default())?;
     spec.notes.iter().for_each(|note| output::note(&format!("{}\n", output::harmless(note))));
     let clusters =
-        spec.of_kind(Kind::Cluster).map(|cluster| cluster.as_cluster_ref().label()).collect();
+        spec.of_kind(Kind::Cluster).map(|cluster| cluster.as_cluster_ref().shown_id()).collect();
     let sent = spec
         .resources
         .iter()
@@ -45,7 +45,7 @@ pub fn run(args: &Args) -> Ending {
     output::print_json(&Rendering {
         resources: sent.map(|resource| render(resource, &clusters)).collect(),
     })?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }
 
 fn render(resource: &Resource, clusters: &BTreeSet<ClusterId>) -> Rendered {
@@ -61,7 +61,7 @@ fn render(resource: &Resource, clusters: &BTreeSet<ClusterId>) -> Rendered {
             deferred.push(part.to_owned());
         }
     }
-    let id = resource.label();
+    let id = resource.shown_id();
     let with_cluster = id.cluster.as_ref().is_some_and(|cluster| clusters.contains(cluster));
     let body = gkeel_plan::mark::stamp(resource, with_cluster, resource.body.to_printable_json());
     Rendered { kind: resource.kind, name: id.to_string(), body, deferred }

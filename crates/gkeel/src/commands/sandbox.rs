@@ -81,7 +81,7 @@ struct FaultArgs {
     /// Report this quota with so much free, as in N2_CPUS=24
     #[arg(long, value_name = "METRIC=FREE", value_parser = quota)]
     quota: Vec<(String, u32)>,
-    /// Leave this machine type or GPU out of the catalogue, everywhere or in one zone
+    /// Leave this machine type, GPU, disk type or image out of the catalogue, everywhere or in one zone
     #[arg(long, value_name = "[ZONE/]NAME")]
     not_offered: Vec<String>,
     /// Keep the new nodes of such pools from becoming Ready

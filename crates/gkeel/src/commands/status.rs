@@ -11,7 +11,7 @@ use gkeel_plan::{Goal, Settings};
 
 use super::fleet::Connections;
 use crate::commands::run_async;
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::flags::{InputArgs, NarrowingArgs, PricesArg, TargetArgs, TreeArgs, open_input};
 use crate::views::status::StatusView;
 use crate::views::{fleet, output};
@@ -158,5 +158,5 @@ pub fn run(args: &Args) -> Ending {
     problems.extend(failures.iter().map(|(path, _)| format!("{path} could not be read")));
     let view = StatusView { clusters: &status.clusters, problems: &problems, prices: &prices };
     args.format.print(&view)?;
-    Ok(if problems.is_empty() { Status::Success } else { Status::Failure })
+    Ok(if problems.is_empty() { ExitStatus::Success } else { ExitStatus::Failure })
 }

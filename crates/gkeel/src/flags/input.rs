@@ -9,7 +9,7 @@ use gkeel_spec::Spec;
 
 use super::gcloud;
 use super::terraform::TerraformArgs;
-use crate::exit::{Error, Status};
+use crate::exit::{Error, ExitStatus};
 use crate::views::{findings, output};
 
 /// One configuration, and how to read it.
@@ -91,7 +91,7 @@ pub fn open_input(path: &Path) -> Result<Input, Error> {
 fn accept(reading: Reading, sources: &Sources) -> Result<Spec, Error> {
     output::note(&findings::human(&reading.diagnostics, sources));
     if reading.has_errors() {
-        return Err(Error::silent(Status::Failure));
+        return Err(Error::silent(ExitStatus::Failure));
     }
     output::name_idle_flags(&reading.spec.idle_flags);
     Ok(reading.spec)

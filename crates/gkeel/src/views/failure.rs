@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use gkeel_engine::{Cause, Failure, Findings};
 
-use crate::exit::{Error, Status};
+use crate::exit::{Error, ExitStatus};
 use crate::views::{findings, output};
 
 impl Error {
@@ -27,7 +27,7 @@ impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         show(&failure.findings);
         let error = match failure.cause {
-            Cause::Unreadable => Self::silent(Status::Failure),
+            Cause::Unreadable => Self::silent(ExitStatus::Failure),
             Cause::Refused => Self::new("nothing was changed"),
             Cause::Other(message) => Self::new(message),
             Cause::Cloud(error) => (*error).into(),
@@ -60,8 +60,8 @@ impl From<clap::Error> for Error {
         let text = error.render().ansi().to_string();
         if error.use_stderr() {
             output::note(&text);
-            return Self::silent(Status::Usage);
+            return Self::silent(ExitStatus::Usage);
         }
-        output::print(&text).err().unwrap_or(Self::silent(Status::Success))
+        output::print(&text).err().unwrap_or(Self::silent(ExitStatus::Success))
     }
 }

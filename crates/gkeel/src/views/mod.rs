@@ -10,6 +10,7 @@ pub mod output;
 pub mod plan;
 pub mod progress;
 pub mod recording;
+pub mod running;
 pub mod status;
 pub mod summary;
 pub mod table;

@@ -77,13 +77,13 @@ pub fn wrapped(prefix: &str, text: &str) -> String {
     let text = harmless(text);
     let Some(width) = columns() else { return format!("{prefix}{text}\n") };
     let indent = " ".repeat(prefix.width());
-    // Names, flags and links stay whole, so that they can be copied.
-    let options = textwrap::Options::new(width)
-        .initial_indent(prefix)
-        .subsequent_indent(&indent)
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    textwrap::fill(&text, options) + "\n"
+    textwrap::fill(&text, folding(width).initial_indent(prefix).subsequent_indent(&indent)) + "\n"
+}
+
+/// Names, flags and links stay whole, so that they can be copied.
+pub fn folding(width: usize) -> textwrap::Options<'static> {
+    let options = textwrap::Options::new(width).break_words(false);
+    options.word_splitter(textwrap::WordSplitter::NoHyphenation)
 }
 
 /// Text with spaces after it, to fill `columns` of a terminal. Some characters take two.

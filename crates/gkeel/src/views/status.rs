@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
 use gkeel_engine::status::{ClusterStatus, Concern};
+use gkeel_gke::Status;
 use gkeel_gke::{Price, Prices};
 use jiff::civil::Date;
 use serde_json::{Value as Json, json};
@@ -29,13 +30,15 @@ pub struct StatusView<'a> {
 /// One word, with the colour of its row's end.
 fn health(cluster: &ClusterStatus) -> (&'static str, AnsiColor) {
     let has = |kind| cluster.findings.iter().any(|finding| finding.kind == kind);
-    match cluster.status.as_deref() {
+    match cluster.status.as_deref().map(Status::parse) {
         None => ("missing", AnsiColor::Red),
-        Some("ERROR") => ("error", AnsiColor::Red),
+        Some(Status::Error) => ("error", AnsiColor::Red),
         _ if has(Concern::Condition) => ("ailing", AnsiColor::Red),
-        Some("PROVISIONING" | "RECONCILING" | "STOPPING") => ("busy", AnsiColor::Cyan),
+        Some(Status::Provisioning | Status::Reconciling | Status::Stopping) => {
+            ("busy", AnsiColor::Cyan)
+        }
         _ if !cluster.findings.is_empty() => ("look", AnsiColor::Yellow),
-        Some("UNKNOWN") => ("unknown", AnsiColor::Yellow),
+        Some(Status::Unknown(_)) => ("unknown", AnsiColor::Yellow),
         _ => ("ok", AnsiColor::Green),
     }
 }

@@ -54,6 +54,29 @@ fn every_page_is_read() {
 }
 
 #[test]
+fn groups_are_listed_once_though_the_sample_holds_no_worker_pool() {
+    let cloud = Cloud::new();
+    let fleet = std::fs::read_to_string(repository("xtask/fleet/module/main.tf")).unwrap();
+    let workers = r#"
+module "w" {
+  source = "git::https://github.com/poseidon/typhoon//google-cloud/flatcar-linux/kubernetes/workers?ref=v1.31.0"
+  name = "jobs"
+  region = "europe-west4"
+  network = "harbor"
+  cluster_name = "harbor"
+  ssh_authorized_key = "ssh-ed25519 AAAAexample ops@example.com"
+  kubeconfig = "apiVersion: v1\nkind: Config\nclusters:\n- name: harbor\n  cluster: {server: 'https://harbor.example.com:6443'}\n"
+}
+provider "google" { project = "demo-project" }
+"#;
+    cloud.write("main.tf", fleet + workers);
+    cloud.gkeel(&["plan", "--skip-preflight"]).exits(0);
+    let log = cloud.server.sandbox().take_log();
+    let paths = log.iter().map(|exchange| &exchange.request.path_and_query);
+    assert_eq!(paths.filter(|it| it.contains("/aggregated/instanceGroupManagers")).count(), 1);
+}
+
+#[test]
 fn a_cluster_in_a_missing_zone_is_read_by_name() {
     let faults = Faults { incomplete_listings: 1.0, ..Faults::default() };
     assert_eq!(requests_under(faults, "/clusters/fleet-"), 1);

@@ -20,9 +20,15 @@ pub use inputs::{Assignment, Inputs};
 pub(crate) use modules::Loader;
 pub use state_blocks::Undeclared;
 
-use crate::BuiltIn;
 use crate::syntax::{Attribute, Block, Body};
 use crate::value::{Name, Type};
+
+/// How a call to a module that the host implements is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct BuiltIn {
+    /// `count` is an ordinary input, as it was before Terraform 0.13.
+    pub count_is_input: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {

@@ -9,6 +9,9 @@ use super::{Evaluator, Scope, failed};
 use crate::syntax::{Attribute, Expr, ExprKind, For, Loop, Step};
 use crate::value::{Data, Name, SeqKind, Type, Value};
 
+/// The longest that an unknown's name gets by being spelt out.
+pub(super) const LONGEST_NAME: usize = 300;
+
 /// A value, or else the unknown that stands in for whatever needed it.
 pub(crate) type Known<T> = Result<T, Value>;
 
@@ -227,7 +230,7 @@ impl Evaluator<'_> {
 
     /// Names a part of an unknown after the whole, so that two parts do not look alike.
     fn part_of_unknown(&self, whole: &Value, what: &str, step: std::fmt::Arguments) -> Value {
-        match what.len() < super::template::LONGEST_NAME && !what.contains(' ') {
+        match what.len() < LONGEST_NAME && !what.contains(' ') {
             true => (self.host.given(format_args!("{what}{step}")))
                 .unwrap_or_else(|| whole.with(Value::unknown(format!("{what}{step}")))),
             false => whole.clone(),

@@ -2,13 +2,11 @@
 
 use gkeel_diag::Span;
 
-use super::expr::Known;
+use super::expr::{Known, LONGEST_NAME};
 use super::{Evaluator, Scope, failed};
 use crate::syntax::{Expr, Part, parse_template_text};
 use crate::value::{Data, Str, StrBuilder, Value};
 
-/// The longest that an unknown's name gets by being spelt out.
-pub(super) const LONGEST_NAME: usize = 300;
 /// How deep template files may include each other.
 const DEEPEST_TEMPLATE: usize = 32;
 

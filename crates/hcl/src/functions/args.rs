@@ -1,13 +1,20 @@
 //! A call's arguments. Reading one converts it, pays for the work, and stops at an unknown.
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use gkeel_diag::Span;
 
-use super::Returned;
 use crate::eval::{Scope, failed};
 use crate::{Data, Evaluator, Map, Number, Seq, SeqKind, Str, Value};
+
+pub(super) type Returned<T = Value> = Result<T, Stop>;
+
+/// A name, how many arguments it takes, and what it does.
+pub(super) type Function = (&'static str, RangeInclusive<usize>, fn(&Args) -> Returned);
+
+pub(super) const MANY: usize = usize::MAX;
 
 /// Why a function has no result.
 pub(super) enum Stop {

@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Args, Function, MANY, Returned, Stop};
+use super::args::{Args, Function, MANY, Returned, Stop};
 use crate::{Data, Number, SeqKind, Value};
 
 /// The most elements that OpenTofu lets `range` make.

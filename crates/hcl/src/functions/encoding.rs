@@ -11,9 +11,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
 
+use super::args::{Args, Function, Returned};
 use super::files::bytes;
 use super::values::unknowable;
-use super::{Args, Function, Returned};
 use crate::syntax::decode_json;
 use crate::{Data, Value};
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use gkeel_diag::limits::FILE_BYTES;
 use gkeel_diag::{Entry, ReadError};
 
-use super::{Args, Function, Returned, patterns};
+use super::args::{Args, Function, Returned};
+use super::patterns;
 use crate::eval::clean;
 use crate::syntax::{Expr, parse_template_text};
 use crate::{Data, SeqKind, Value};

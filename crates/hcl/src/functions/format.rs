@@ -2,8 +2,8 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::args::{Args, Function, MANY, Returned, Stop};
 use super::encoding::to_json;
-use super::{Args, Function, MANY, Returned, Stop};
 use crate::eval::Rendering;
 use crate::{Data, Value};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Args, Function, MANY, Returned};
+use super::args::{Args, Function, MANY, Returned};
 use crate::value::Name;
 use crate::{Data, MapKind, SeqKind, Value};
 

@@ -15,24 +15,15 @@ mod time;
 mod values;
 mod yaml;
 
-use std::ops::RangeInclusive;
-
 use gkeel_diag::rule::EVALUATION_FAILED;
 use gkeel_diag::{Diagnostic, Span, closest};
 
-use args::{Args, Stop};
+use args::{Args, Function, Stop};
 pub(crate) use encoding::to_json;
 
 use crate::eval::{Scope, failed};
 use crate::syntax::{Call, Expr, ExprKind};
 use crate::{Evaluator, Value};
-
-type Returned<T = Value> = Result<T, Stop>;
-
-/// A name, how many arguments it takes, and what it does.
-type Function = (&'static str, RangeInclusive<usize>, fn(&Args) -> Returned);
-
-const MANY: usize = usize::MAX;
 
 fn library(eval: &Evaluator) -> impl Iterator<Item = &'static Function> + use<> {
     let tables = [

@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 use num_bigint::BigInt;
 
-use super::{Args, Function, MANY, Returned};
+use super::args::{Args, Function, MANY, Returned};
 use crate::Value;
 
 pub(super) const FUNCTIONS: &[Function] = &[

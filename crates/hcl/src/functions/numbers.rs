@@ -3,7 +3,7 @@
 use num_rational::BigRational;
 use num_traits::Signed;
 
-use super::{Args, Function, MANY, Returned};
+use super::args::{Args, Function, MANY, Returned};
 use crate::{Number, Value};
 
 pub(super) const FUNCTIONS: &[Function] = &[

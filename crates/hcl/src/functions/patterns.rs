@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use regex::{Captures, Regex};
 
-use super::{Args, Function, Returned};
+use super::args::{Args, Function, Returned};
 use crate::Value;
 
 pub(super) const FUNCTIONS: &[Function] =

@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::{Args, Function, MANY, Returned};
+use super::args::{Args, Function, MANY, Returned};
 use crate::eval::Rendering;
 use crate::{Data, Value};
 

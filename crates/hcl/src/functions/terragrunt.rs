@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use gkeel_diag::Diagnostic;
 use gkeel_diag::rule::UNSUPPORTED_INPUT;
 
+use super::args::{Args, Function, MANY, Returned};
+use super::encoding::to_json;
 use super::files::slashed;
-use super::{Args, Function, MANY, Returned, to_json};
 use crate::Value;
 use crate::terragrunt::{self, FILE, Omission, Place, relative};
 

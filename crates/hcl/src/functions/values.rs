@@ -1,6 +1,6 @@
 //! Conversions, sensitivity, and functions whose result differs from run to run.
 
-use super::{Args, Function, Returned, Stop};
+use super::args::{Args, Function, Returned, Stop};
 use crate::Value;
 use crate::value::Type;
 

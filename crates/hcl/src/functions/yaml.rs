@@ -3,7 +3,7 @@
 use gkeel_diag::{Sources, Span};
 use gkeel_yaml::{Node, Scalar, Style};
 
-use super::{Args, Function, Returned};
+use super::args::{Args, Function, Returned};
 use crate::{Data, Number, Value};
 
 pub(super) const FUNCTIONS: &[Function] =

@@ -8,7 +8,7 @@ mod update;
 pub use platform::Platform;
 pub use services::SERVICES;
 
-use crate::Spec;
+use crate::SpecVersion;
 use crate::files::{self, FilesDir};
 use crate::report::{Level, Report};
 use crate::schema::clc::USER_DETAILS;
@@ -154,8 +154,8 @@ fn quantities(mut text: &str) -> Option<Vec<(f64, &str)>> {
 }
 
 /// Respells a spec 2.3 config for an older spec: sizes in sectors, and users' details in `create`.
-pub fn lower(config: &mut Node, spec: Spec) {
-    for disk in config.list_mut("storage.disks").iter_mut().filter(|_| spec < Spec::V2_3) {
+pub fn lower(config: &mut Node, spec: SpecVersion) {
+    for disk in config.list_mut("storage.disks").iter_mut().filter(|_| spec < SpecVersion::V2_3) {
         for partition in disk.list_mut("partitions") {
             for (from, to) in [("sizeMiB", "size"), ("startMiB", "start")] {
                 if let Some(size) = partition.int(from) {
@@ -165,7 +165,7 @@ pub fn lower(config: &mut Node, spec: Spec) {
             }
         }
     }
-    for user in config.list_mut("passwd.users").iter_mut().filter(|_| spec < Spec::V2_1) {
+    for user in config.list_mut("passwd.users").iter_mut().filter(|_| spec < SpecVersion::V2_1) {
         for name in USER_DETAILS.iter().map(|field| field.json_name()) {
             user.rename(&name, &format!("create.{name}"));
         }

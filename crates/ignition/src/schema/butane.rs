@@ -2,7 +2,7 @@
 
 use super::Type::{Bool, Int, Joined, List, Object, Text};
 use super::{Field, TEXTS, Type, field};
-use crate::Spec;
+use crate::SpecVersion;
 
 pub const CONFIG: Type = Object(SECTIONS);
 pub const WITH_BOOT_DEVICE: Type = Joined(&[SECTIONS, BOOT]);
@@ -18,14 +18,14 @@ const SECTIONS: &[Field] = &[
         "kernel_arguments",
         Object(&[field("should_exist", TEXTS), field("should_not_exist", TEXTS)]),
     )
-    .since(Spec::V3_3),
+    .since(SpecVersion::V3_3),
 ];
 
 const IGNITION: &[Field] = &[
     field("config", Object(&[field("merge", List(&REFERENCE)), field("replace", REFERENCE)])),
     field("timeouts", Object(&[field("http_response_headers", Int), field("http_total", Int)])),
     field("security", Object(&[field("tls", Object(TLS))])),
-    field("proxy", Object(PROXY)).since(Spec::V3_1),
+    field("proxy", Object(PROXY)).since(SpecVersion::V3_1),
 ];
 
 const TLS: &[Field] = &[field("certificate_authorities", List(&REFERENCE))];
@@ -38,26 +38,26 @@ const PROXY: &[Field] = &[
 
 const RESOURCE: &[Field] = &[
     field("source", Text),
-    field("local", Text).sugar().since(Spec::V3_1),
+    field("local", Text).sugar().since(SpecVersion::V3_1),
     field("http_headers", List(&Object(&[field("name", Text), field("value", Text).secret()])))
-        .since(Spec::V3_1),
+        .since(SpecVersion::V3_1),
     field("verification", Object(&[field("hash", Text)])),
 ];
 const INLINE: Field = field("inline", Text).sugar().secret();
 const COMPRESSION: Field = field("compression", Text);
 const CONTENTS: Type = Joined(&[RESOURCE, &[INLINE, COMPRESSION]]);
 const REFERENCE: Type =
-    Joined(&[RESOURCE, &[INLINE.since(Spec::V3_1), COMPRESSION.since(Spec::V3_1)]]);
+    Joined(&[RESOURCE, &[INLINE.since(SpecVersion::V3_1), COMPRESSION.since(SpecVersion::V3_1)]]);
 
 const STORAGE: &[Field] = &[
     field("disks", List(&DISK)),
     field("raid", List(&RAID)),
-    field("luks", List(&LUKS)).since(Spec::V3_2),
+    field("luks", List(&LUKS)).since(SpecVersion::V3_2),
     field("filesystems", List(&FILESYSTEM)),
     field("files", List(&Joined(&[NODE, FILE]))),
     field("directories", List(&Joined(&[NODE, &[field("mode", Int)]]))),
     field("links", List(&Joined(&[NODE, &[field("target", Text), field("hard", Bool)]]))),
-    field("trees", List(&TREE)).sugar().since(Spec::V3_1),
+    field("trees", List(&TREE)).sugar().since(SpecVersion::V3_1),
 ];
 
 const OWNER: Type = Object(&[field("id", Int), field("name", Text)]);
@@ -71,10 +71,10 @@ const FILE: &[Field] =
 const TREE: Type = Object(&[
     field("local", Text),
     field("path", Text),
-    field("file_mode", Int).since(Spec::V3_6),
-    field("dir_mode", Int).since(Spec::V3_6),
-    field("user", OWNER).since(Spec::V3_6),
-    field("group", OWNER).since(Spec::V3_6),
+    field("file_mode", Int).since(SpecVersion::V3_6),
+    field("dir_mode", Int).since(SpecVersion::V3_6),
+    field("user", OWNER).since(SpecVersion::V3_6),
+    field("group", OWNER).since(SpecVersion::V3_6),
 ]);
 
 const DISK: Type = Object(&[
@@ -92,7 +92,7 @@ const PARTITION: Type = Object(&[
     field("guid", Text),
     field("wipe_partition_entry", Bool),
     field("should_exist", Bool),
-    field("resize", Bool).since(Spec::V3_2),
+    field("resize", Bool).since(SpecVersion::V3_2),
 ]);
 
 const RAID: Type = Object(&[
@@ -111,8 +111,8 @@ const FILESYSTEM: Type = Object(&[
     field("label", Text),
     field("uuid", Text),
     field("options", TEXTS),
-    field("mount_options", TEXTS).since(Spec::V3_1),
-    field("with_mount_unit", Bool).sugar().since(Spec::V3_1),
+    field("mount_options", TEXTS).since(SpecVersion::V3_1),
+    field("with_mount_unit", Bool).sugar().since(SpecVersion::V3_1),
 ]);
 
 const LUKS: Type = Object(&[
@@ -124,19 +124,19 @@ const LUKS: Type = Object(&[
     field("options", TEXTS),
     field("wipe_volume", Bool),
     field("clevis", Joined(&[PINS, &[field("custom", CUSTOM_PIN)]])),
-    field("open_options", TEXTS).since(Spec::V3_4),
+    field("open_options", TEXTS).since(SpecVersion::V3_4),
     DISCARD,
     CEX,
 ]);
-const DISCARD: Field = field("discard", Bool).since(Spec::V3_4);
-const CEX: Field = field("cex", Object(&[field("enabled", Bool)])).since(Spec::V3_5);
+const DISCARD: Field = field("discard", Bool).since(SpecVersion::V3_4);
+const CEX: Field = field("cex", Object(&[field("enabled", Bool)])).since(SpecVersion::V3_5);
 
 const PINS: &[Field] = &[field("tang", List(&TANG)), field("tpm2", Bool), field("threshold", Int)];
 
 const TANG: Type = Object(&[
     field("url", Text),
     field("thumbprint", Text),
-    field("advertisement", Text).since(Spec::V3_4),
+    field("advertisement", Text).since(SpecVersion::V3_4),
 ]);
 
 const CUSTOM_PIN: Type =
@@ -145,7 +145,7 @@ const CUSTOM_PIN: Type =
 const UNIT_TEXT: &[Field] = &[
     field("name", Text),
     field("contents", Text),
-    field("contents_local", Text).sugar().since(Spec::V3_4),
+    field("contents_local", Text).sugar().since(SpecVersion::V3_4),
 ];
 
 const UNIT: Type = Joined(&[
@@ -157,14 +157,14 @@ const ACCOUNT: &[Field] = &[
     field("name", Text),
     field("password_hash", Text).secret(),
     field("system", Bool),
-    field("should_exist", Bool).since(Spec::V3_2),
+    field("should_exist", Bool).since(SpecVersion::V3_2),
 ];
 
 const USER: Type = Joined(&[
     ACCOUNT,
     &[
         field("ssh_authorized_keys", TEXTS),
-        field("ssh_authorized_keys_local", TEXTS).sugar().since(Spec::V3_4),
+        field("ssh_authorized_keys_local", TEXTS).sugar().since(SpecVersion::V3_4),
         field("uid", Int),
         field("gecos", Text),
         field("home_dir", Text),
@@ -181,12 +181,12 @@ const GROUP: Type = Joined(&[ACCOUNT, &[field("gid", Int)]]);
 
 const BOOT: &[Field] = &[
     field("boot_device", Object(BOOT_DEVICE)).sugar(),
-    field("grub", Object(&[field("users", List(&GRUB_USER))])).sugar().since(Spec::V3_4),
+    field("grub", Object(&[field("users", List(&GRUB_USER))])).sugar().since(SpecVersion::V3_4),
 ];
 
 const BOOT_DEVICE: &[Field] = &[
     field("layout", Text),
-    field("luks", Joined(&[PINS, &[DISCARD, CEX, field("device", Text).since(Spec::V3_5)]])),
+    field("luks", Joined(&[PINS, &[DISCARD, CEX, field("device", Text).since(SpecVersion::V3_5)]])),
     field("mirror", Object(&[field("devices", TEXTS)])),
 ];
 

@@ -2,7 +2,7 @@
 
 use super::Type::{Bool, Int, Joined, List, Object, Text};
 use super::{Field, TEXTS, Type, field};
-use crate::Spec;
+use crate::SpecVersion;
 
 /// Most of spec 2 cannot tell a zero value from an unset one.
 const fn plain(name: &'static str, ty: Type) -> Field {
@@ -25,8 +25,8 @@ pub const CONFIG: Type = Object(&[
 const IGNITION: &[Field] = &[
     field("config", Object(&[field("append", List(&REFERENCE)), field("replace", REFERENCE)])),
     field("timeouts", Object(&[field("http_response_headers", Int), field("http_total", Int)]))
-        .since(Spec::V2_1),
-    field("security", Object(&[field("tls", Object(TLS))])).since(Spec::V2_2),
+        .since(SpecVersion::V2_1),
+    field("security", Object(&[field("tls", Object(TLS))])).since(SpecVersion::V2_2),
 ];
 
 const TLS: &[Field] = &[field("certificate_authorities", List(&REFERENCE))];
@@ -39,23 +39,26 @@ const STORAGE: &[Field] = &[
     field("raid", List(&RAID)),
     field("filesystems", List(&FILESYSTEM)),
     field("files", List(&Joined(&[NODE, FILE]))),
-    field("directories", List(&Joined(&[NODE, &[field("mode", Int)]]))).since(Spec::V2_1),
+    field("directories", List(&Joined(&[NODE, &[field("mode", Int)]]))).since(SpecVersion::V2_1),
     field("links", List(&Joined(&[NODE, &[plain("target", Text), plain("hard", Bool)]])))
-        .since(Spec::V2_1),
+        .since(SpecVersion::V2_1),
 ];
 
-const OWNER: Type = Object(&[field("id", Int), plain("name", Text).since(Spec::V2_1)]);
+const OWNER: Type = Object(&[field("id", Int), plain("name", Text).since(SpecVersion::V2_1)]);
 
 const NODE: &[Field] = &[
     plain("filesystem", Text),
     plain("path", Text),
-    field("overwrite", Bool).since(Spec::V2_2),
+    field("overwrite", Bool).since(SpecVersion::V2_2),
     field("user", OWNER),
     field("group", OWNER),
 ];
 
-const FILE: &[Field] =
-    &[field("mode", Int), plain("append", Bool).since(Spec::V2_2), field("contents", CONTENTS)];
+const FILE: &[Field] = &[
+    field("mode", Int),
+    plain("append", Bool).since(SpecVersion::V2_2),
+    field("contents", CONTENTS),
+];
 
 const CONTENTS: Type = Object(&[
     plain("inline", Text).sugar().secret(),
@@ -76,7 +79,7 @@ const PARTITION: Type = Object(&[
     plain("size", Text),
     plain("start", Text),
     plain("type_guid", Text),
-    plain("guid", Text).since(Spec::V2_1),
+    plain("guid", Text).since(SpecVersion::V2_1),
 ]);
 
 const RAID: Type = Object(&[
@@ -84,7 +87,7 @@ const RAID: Type = Object(&[
     plain("level", Text),
     field("devices", TEXTS),
     plain("spares", Int),
-    plain("options", TEXTS).since(Spec::V2_2),
+    plain("options", TEXTS).since(SpecVersion::V2_2),
 ]);
 
 const FILESYSTEM: Type = Object(&[plain("name", Text), field("path", Text), field("mount", MOUNT)]);
@@ -93,21 +96,21 @@ const MOUNT: Type = Object(&[
     plain("device", Text),
     plain("format", Text),
     field("create", Object(&[plain("force", Bool), field("options", TEXTS)])),
-    plain("wipe_filesystem", Bool).since(Spec::V2_1),
-    field("label", Text).since(Spec::V2_1),
-    field("uuid", Text).since(Spec::V2_1),
-    plain("options", TEXTS).since(Spec::V2_1),
+    plain("wipe_filesystem", Bool).since(SpecVersion::V2_1),
+    field("label", Text).since(SpecVersion::V2_1),
+    field("uuid", Text).since(SpecVersion::V2_1),
+    plain("options", TEXTS).since(SpecVersion::V2_1),
 ]);
 
 const UNIT_TEXT: &[Field] = &[plain("name", Text), plain("contents", Text)];
 const DROPINS: Field = plain("dropins", List(&Object(UNIT_TEXT)));
-const NETWORKD_UNIT: Type = Joined(&[UNIT_TEXT, &[DROPINS.since(Spec::V2_2)]]);
+const NETWORKD_UNIT: Type = Joined(&[UNIT_TEXT, &[DROPINS.since(SpecVersion::V2_2)]]);
 
 const UNIT: Type = Joined(&[
     UNIT_TEXT,
     &[
         plain("enable", Bool),
-        field("enabled", Bool).since(Spec::V2_1),
+        field("enabled", Bool).since(SpecVersion::V2_1),
         plain("mask", Bool),
         DROPINS,
     ],

@@ -3,7 +3,7 @@
 pub mod butane;
 pub mod clc;
 
-use crate::Spec;
+use crate::SpecVersion;
 use crate::report::Report;
 use crate::tree::{Node, Value};
 
@@ -37,7 +37,7 @@ pub struct Field {
     pub name: &'static str,
     pub ty: Type,
     /// The first spec that has it. For sugar, the spec of the first Butane version that has it.
-    pub since: Spec,
+    pub since: SpecVersion,
     /// The compiler expands it; Ignition has no such field.
     pub sugar: bool,
     /// Its zero value is the same as leaving it out.
@@ -46,11 +46,11 @@ pub struct Field {
 }
 
 pub const fn field(name: &'static str, ty: Type) -> Field {
-    Field { name, ty, since: Spec::V2_0, sugar: false, omit_zero: false, secret: false }
+    Field { name, ty, since: SpecVersion::V2_0, sugar: false, omit_zero: false, secret: false }
 }
 
 impl Field {
-    pub const fn since(self, since: Spec) -> Self {
+    pub const fn since(self, since: SpecVersion) -> Self {
         Self { since, ..self }
     }
 
@@ -80,7 +80,7 @@ impl Field {
 }
 
 /// Reports each field of a compiled config that `spec` does not have yet.
-pub fn check_fits(node: &Node, ty: Type, spec: Spec, report: &mut Report) {
+pub fn check_fits(node: &Node, ty: Type, spec: SpecVersion, report: &mut Report) {
     if let (Value::List(items), Type::List(ty)) = (&node.value, ty) {
         items.iter().for_each(|item| check_fits(item, *ty, spec, report));
     }

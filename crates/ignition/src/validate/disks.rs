@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Validator;
 use super::resources::is_http;
-use crate::Spec;
+use crate::SpecVersion;
 use crate::tree::Node;
 
 /// Each filesystem format, and the length of its longest label.
@@ -164,7 +164,7 @@ impl Validator<'_> {
             if self.spec.is_v2() || settings.iter().any(|field| filesystem.has(field)) {
                 self.require(filesystem, "filesystem", "format");
             }
-        } else if format != "none" || self.spec < Spec::V3_3 {
+        } else if format != "none" || self.spec < SpecVersion::V3_3 {
             self.report
                 .error(
                     filesystem.at("format"),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::Validator;
-use crate::Spec;
+use crate::SpecVersion;
 use crate::report::{Level, Report};
 use crate::tree::{Node, clean_path, path_entries};
 
@@ -46,7 +46,9 @@ impl Validator<'_> {
         } else if meant.is_some() {
             let level = if self.spec.is_v2() { Level::Remark } else { Level::Warning };
             self.report.add(level, place, format!("`mode: {mode}` is decimal, and means 0{mode:o}"))
-        } else if mode & SPECIAL_MODE_BITS != 0 && (Spec::V3_0..Spec::V3_6).contains(&self.spec) {
+        } else if mode & SPECIAL_MODE_BITS != 0
+            && (SpecVersion::V3_0..SpecVersion::V3_6).contains(&self.spec)
+        {
             self.report
                 .warn(place, "setuid, setgid and sticky bits take effect only from spec 3.6.0")
         } else {

@@ -8,7 +8,7 @@ mod units;
 
 use std::collections::HashMap;
 
-use crate::Spec;
+use crate::SpecVersion;
 use crate::merge::{identity, key_space};
 use crate::report::{ConfigProblem, Level, Report};
 use crate::tree::{DocumentRange, Node, Value, clean_path};
@@ -16,7 +16,7 @@ use crate::tree::{DocumentRange, Node, Value, clean_path};
 pub use entries::{SPECIAL_MODE_BITS, check_spec_2_clashes};
 
 /// Judges a config by the rules of `spec`.
-pub fn validate(config: &Node, spec: Spec, report: &mut Report) {
+pub fn validate(config: &Node, spec: SpecVersion, report: &mut Report) {
     let mut validator = Validator { spec, report };
     validator.resources(config);
     validator.devices(config);
@@ -29,7 +29,7 @@ pub fn validate(config: &Node, spec: Spec, report: &mut Report) {
 }
 
 struct Validator<'a> {
-    spec: Spec,
+    spec: SpecVersion,
     report: &'a mut Report,
 }
 

@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::Validator;
 use crate::tree::Node;
-use crate::{Spec, data_url};
+use crate::{SpecVersion, data_url};
 
 const REFERENCE_LISTS: [&str; 3] = [
     "ignition.config.merge",
@@ -79,7 +79,9 @@ impl Validator<'_> {
         let (function, sum) = hash.as_text().and_then(|it| it.split_once('-')).unwrap_or_default();
         let (digits, digest): (_, fn(&[u8]) -> String) = match function {
             "sha512" => (128, |bytes| hex::encode(Sha512::digest(bytes))),
-            "sha256" if self.spec >= Spec::V3_1 => (64, |bytes| hex::encode(Sha256::digest(bytes))),
+            "sha256" if self.spec >= SpecVersion::V3_1 => {
+                (64, |bytes| hex::encode(Sha256::digest(bytes)))
+            }
             _ => {
                 let message = "the hash function must be sha512 or, since spec 3.1.0, sha256";
                 self.report.error(hash.place, message);
@@ -106,17 +108,17 @@ impl Validator<'_> {
     }
 }
 
-fn url_problem(url: &str, spec: Spec) -> Option<String> {
+fn url_problem(url: &str, spec: SpecVersion) -> Option<String> {
     if url.is_empty() {
         return None;
     }
     let Some(scheme) = scheme(url) else { return Some("the source is not a URL".into()) };
     let since = match scheme.as_str() {
-        "http" | "https" | "data" => Spec::V2_0,
-        "oem" if spec.is_v2() => Spec::V2_0,
-        "tftp" | "s3" => Spec::V2_1,
-        "gs" => Spec::V3_2,
-        "arn" => Spec::V3_4,
+        "http" | "https" | "data" => SpecVersion::V2_0,
+        "oem" if spec.is_v2() => SpecVersion::V2_0,
+        "tftp" | "s3" => SpecVersion::V2_1,
+        "gs" => SpecVersion::V3_2,
+        "arn" => SpecVersion::V3_4,
         _ => return Some(format!("Ignition cannot fetch `{scheme}:` URLs")),
     };
     let mut query = url.split(['?', '&']).skip(1);

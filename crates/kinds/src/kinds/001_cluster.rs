@@ -48,7 +48,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_container_cluster"],
-        managed: Managed::Always,
+        managed: ManagedWhen::Always,
         name: "name",
         location: Some("location"),
         attribute: "id",

@@ -30,7 +30,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_gke_backup_backup_plan"],
-        managed: Managed::Always,
+        managed: ManagedWhen::Always,
         name: "name",
         location: Some("location"),
         attribute: "id",

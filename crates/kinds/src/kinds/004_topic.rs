@@ -56,7 +56,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_pubsub_topic"],
-        managed: Managed::WhenReferred,
+        managed: ManagedWhen::WhenReferred,
         name: "name",
         location: None,
         attribute: "id",

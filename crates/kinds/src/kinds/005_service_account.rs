@@ -30,7 +30,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_service_account"],
-        managed: Managed::WhenReferred,
+        managed: ManagedWhen::WhenReferred,
         name: "account_id",
         location: None,
         attribute: "email",

@@ -23,7 +23,7 @@ pub static KIND: Declaration = Declaration {
     document: None,
     terraform: Some(Terraform {
         types: &["google_project_iam_member"],
-        managed: Managed::WithAccount,
+        managed: ManagedWhen::WithAccount,
         name: "role",
         location: None,
         attribute: "id",

@@ -34,7 +34,7 @@ pub static KIND: Declaration = Declaration {
             "kubernetes_config_map_v1_data",
             "kubernetes_config_map",
         ],
-        managed: Managed::Never,
+        managed: ManagedWhen::Never,
         name: "metadata.name",
         location: Some("metadata.namespace"),
         attribute: "id",

@@ -30,7 +30,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_compute_firewall"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "name",
         location: None,
         attribute: "id",

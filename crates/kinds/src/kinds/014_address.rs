@@ -32,7 +32,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_compute_address", "google_compute_global_address"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "name",
         location: Some("region"),
         attribute: "self_link",
@@ -61,7 +61,7 @@ fn table() -> Table {
         row("ipCollection").quirk(Link),
         // Google drops the labels of a new address.
         routed("labels", SET_LABELS, "labels")
-            .quirk(Added(&["goog-"]))
+            .quirk(Added(&[gkeel_gke::added::RESOURCE_LABEL_PREFIX]))
             .after_creation(AfterCreation::Always),
     ])
     .refusing_the_rest(Kind::Address, FIXED)

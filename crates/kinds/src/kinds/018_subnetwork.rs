@@ -57,7 +57,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_compute_subnetwork"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "name",
         location: Some("region"),
         attribute: "id",

@@ -24,7 +24,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_compute_router"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "name",
         location: Some("region"),
         attribute: "name",

@@ -29,7 +29,7 @@ pub static KIND: Declaration = Declaration {
     document: None,
     terraform: Some(Terraform {
         types: &["google_compute_router_nat"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "name",
         location: Some("region"),
         attribute: "id",

@@ -33,7 +33,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_project_service"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "service",
         location: None,
         attribute: "id",

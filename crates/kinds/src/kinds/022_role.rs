@@ -33,7 +33,7 @@ pub static KIND: Declaration = Declaration {
     }),
     terraform: Some(Terraform {
         types: &["google_project_iam_custom_role"],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "role_id",
         location: None,
         attribute: "name",

@@ -34,7 +34,7 @@ pub static KIND: Declaration = Declaration {
             "google_kms_crypto_key_iam_member",
             "google_artifact_registry_repository_iam_member",
         ],
-        managed: Managed::OnRequest,
+        managed: ManagedWhen::OnRequest,
         name: "role",
         location: None,
         attribute: "id",

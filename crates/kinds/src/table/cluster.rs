@@ -3,7 +3,7 @@
 use gkeel_gke::added;
 use serde_json::json;
 
-use super::Condition::{Always, OnAutopilot, OnCloudDns, WithoutPublicEndpoint};
+use super::AppliesTo::{Always, OnAutopilot, OnCloudDns, WithoutPublicEndpoint};
 use super::Quirk::{
     Added, CaseFree, Chosen, Cidr, Clock, Current, Delta, Echo, Filled, Fixed, Link, Merged,
     Minimum, Off, OneOf, OneWay, Same, SentIfChanged, Twin, Unused, With,

@@ -9,12 +9,12 @@ pub(crate) mod pool;
 pub mod resets;
 pub(crate) mod row;
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 pub use cut::{Cut, Cutting};
+use foldhash::HashMap;
 use gkeel_schema::{Field, Message};
-pub use row::{AfterCreation, Condition, How, Phase, Quirk, Route, Row, UpdateMethod};
+pub use row::{AfterCreation, AppliesTo, How, Phase, Quirk, Route, Row, UpdateMethod};
 
 use crate::{Disruption, Kind};
 
@@ -62,8 +62,12 @@ impl Table {
         self.0.values()
     }
 
+    pub fn row(&self, path: &str) -> Option<&Row> {
+        self.0.get(path)
+    }
+
     pub fn quirks(&self, path: &str) -> &[Quirk] {
-        self.0.get(path).map_or(&[], |row| &row.quirks)
+        self.row(path).map_or(&[], |row| &row.quirks)
     }
 
     /// The field and value of [`Quirk::Gone`], if the kind has one.

@@ -78,14 +78,14 @@ pub enum AfterCreation {
 
 /// The live clusters of which a quirk is true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Condition {
+pub enum AppliesTo {
     Always,
     OnAutopilot,
     OnCloudDns,
     WithoutPublicEndpoint,
 }
 
-impl Condition {
+impl AppliesTo {
     pub fn holds(self, live: &Json) -> bool {
         match self {
             Self::Always => true,
@@ -170,11 +170,11 @@ pub enum Quirk {
     Merged,
     /// Google leaves this one field alone when a request omits it, and may refuse its own value of
     /// it, so it is sent only when it changes.
-    SentIfChanged(Condition),
+    SentIfChanged(AppliesTo),
     /// Google keeps the live entries whose keys start with one of these, and they are not sent back.
     Withheld(&'static [&'static str]),
     /// Google refuses to change it on such a cluster, for this reason.
-    Fixed(Condition, &'static str),
+    Fixed(AppliesTo, &'static str),
     /// It can be turned on or added to, and going back is as given: `retentionPolicy.locked` goes
     /// from false to true, and never back.
     OneWay(How),
@@ -231,7 +231,7 @@ pub(crate) fn unsupported(path: &str, reason: &'static str) -> Row {
 
 /// Labels, among which Google's and gkeel's own are no difference.
 pub(crate) fn labels() -> Row {
-    row("labels").quirk(Quirk::Added(&["goog-", "gkeel"]))
+    row("labels").quirk(Quirk::Added(&[gkeel_gke::added::RESOURCE_LABEL_PREFIX, "gkeel"]))
 }
 
 pub(crate) fn marked_description() -> Row {

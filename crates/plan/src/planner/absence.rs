@@ -21,7 +21,7 @@ impl Builder<'_> {
         if !self.answers_for(id) {
             return false;
         }
-        let declared_as = self.declared_as(id);
+        let declared_as = self.observed.declared_id(id);
         let elsewhere = &self.settings.elsewhere;
         // What was dropped from a list was declared here, as its mark says. So a mere gap in another
         // configuration, such as a remote module, does not keep it.
@@ -52,7 +52,10 @@ impl Builder<'_> {
     /// that is dropped. If the new one has `prevent_destroy`, the dropped one may have had it too.
     fn require_no_guarded_rename(&mut self, dropped: &Id) {
         let is_live = |id: &Id| {
-            self.observed.all_of(id.kind).iter().any(|(live, _)| self.declared_as(live) == *id)
+            self.observed
+                .all_of(id.kind)
+                .iter()
+                .any(|(live, _)| self.observed.declared_id(live) == *id)
         };
         let renamed = self.spec.of_kind(dropped.kind).find_map(|resource| {
             let (setting, id) = (resource.options.prevent_destroy.as_ref()?, resource.id()?);

@@ -1,4 +1,4 @@
-//! Keeping a plan within its [`Scope`], and out of the way of a fleet's other configurations.
+//! Keeping a plan within its [`RunScope`], and out of the way of a fleet's other configurations.
 
 use std::collections::BTreeSet;
 
@@ -8,14 +8,14 @@ use gkeel_spec::{Id, Kind, Resource};
 use super::builder::Builder;
 use super::{Declared, Goal, simple, stored_in};
 use crate::scope::needs_of;
-use crate::{Action, Permission, Reason, Scope, mark};
+use crate::{Action, Permission, Reason, RunScope, mark};
 
 /// Whether the planner is to look at a declared resource at all.
-pub fn is_planned(resource: &Resource, scope: Option<&Scope>, goal: Goal) -> bool {
+pub fn is_planned(resource: &Resource, scope: Option<&RunScope>, goal: Goal) -> bool {
     let Some(scope) = scope else { return true };
     // A pool's mark says whether its cluster is declared with it, so that must stay in sight.
     let holds_a_chosen_pool = || {
-        let cluster = resource.label().cluster_id();
+        let cluster = resource.shown_id().cluster_id();
         resource.kind == Kind::Cluster && scope.resources.iter().any(|it| it.cluster == cluster)
     };
     scope.includes(resource) || (goal == Goal::Converge && holds_a_chosen_pool())
@@ -25,8 +25,8 @@ impl Builder<'_> {
     /// Whether the scope lets the plan change a live resource.
     pub fn may_change(&self, id: &Id) -> bool {
         let Some(scope) = &self.settings.scope else { return true };
-        let declared_as = self.declared_as(id);
-        if let Some(resource) = self.spec.of_kind(id.kind).find(|it| it.label() == declared_as) {
+        let declared_as = self.observed.declared_id(id);
+        if let Some(resource) = self.spec.of_kind(id.kind).find(|it| it.shown_id() == declared_as) {
             return scope.includes(resource);
         }
         let served = || mark::served_cluster(id.kind, self.observed.get(id)?);
@@ -36,7 +36,8 @@ impl Builder<'_> {
 
     /// Whether it is for this plan to say what becomes of a live resource that it does not declare.
     pub fn answers_for(&self, id: &Id) -> bool {
-        let is_unclaimed = !self.settings.elsewhere.declared.contains_key(&self.declared_as(id));
+        let is_unclaimed =
+            !self.settings.elsewhere.declared.contains_key(&self.observed.declared_id(id));
         // Roles and users come up only with their account, so they are in the scope if that is.
         match id.kind {
             Kind::Grant => true,
@@ -62,7 +63,7 @@ impl Builder<'_> {
 }
 
 /// Postpones each new resource that needs what another configuration has yet to make. Whether it
-/// can be made is judged when that exists, and until then it is no obstacle that it does not.
+/// can be made is judged when that exists, and until then its absence is not an obstacle.
 pub fn await_other_configurations(builder: &mut Builder<'_>, declared: &Declared<'_>) {
     let (observed, elsewhere) = (builder.observed, &builder.settings.elsewhere);
     if elsewhere.declared.is_empty() {

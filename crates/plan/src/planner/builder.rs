@@ -24,6 +24,8 @@ pub struct Builder<'a> {
     /// The clusters that the plan makes from nothing.
     pub new_clusters: BTreeSet<ClusterId>,
     pub ground: Ground,
+    /// Where the plan does not wait for the sizes of pools, the size that it takes each group to have.
+    pub presumed: Option<Vec<(Id, i64)>>,
     /// The steps after which each resource can be used.
     providers: HashMap<Id, Vec<StepId>>,
 }
@@ -110,8 +112,8 @@ impl Differences {
 
 impl<'a> Builder<'a> {
     pub fn new(spec: &'a Spec, observed: &'a Observed, settings: &'a Settings) -> Self {
-        let (new_clusters, ground, providers) = Default::default();
-        Self { observed, spec, settings, plan: Plan::default(), new_clusters, ground, providers }
+        let (plan, new_clusters, ground, presumed, providers) = Default::default();
+        Self { observed, spec, settings, plan, new_clusters, ground, presumed, providers }
     }
 
     /// Whether `need` has been looked at. If not, it is asked for.

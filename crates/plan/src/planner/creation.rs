@@ -6,7 +6,7 @@ use gkeel_spec::{Kind, Resource};
 use serde_json::{Value as Json, json};
 
 use super::builder::{Builder, Chain};
-use super::offered::{self, ControlPlane};
+use super::offered::{self, ClusterRelease};
 use super::{DeclaredCluster, futility, simple};
 use crate::json::{at, is_zero, put, take, text};
 use crate::table::{self, AfterCreation};
@@ -31,7 +31,7 @@ pub fn create(
     let declared = declared_cluster.pools.iter().map(|pool| pool.resource);
     let version = offered::resolve_cluster(builder, change, cluster, declared, &mut body);
     let channel = text(&body, "releaseChannel.channel");
-    let control_plane = version.map(|version| ControlPlane { version, channel });
+    let control_plane = version.map(|version| ClusterRelease { version, channel });
     let mut pools = Vec::new();
     for pool in &declared_cluster.pools {
         builder.require_known(&pool.id, pool.resource);

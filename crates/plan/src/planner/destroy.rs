@@ -3,38 +3,17 @@
 use std::collections::{BTreeSet, HashMap};
 
 use gkeel_kinds::{ClusterTie, Planner, deletion_order};
-use gkeel_live::Query;
 use gkeel_spec::{Id, Kind};
-use serde_json::Value as Json;
 
 use super::builder::{Builder, Chain};
 use super::cluster::lost_with_cluster;
+use super::deletion::{Users, removable, remove};
 use super::iam::{self, Policies};
 use super::in_use::InUse;
 use super::lineage::{LivePool, claim};
 use super::retirement::{LeavingPool, Retirement};
-use super::{Declared, DeclaredCluster, Wanted, grant, plane, simple, stored_in, workers};
-use crate::{Action, Change, Disruption, Reason, Work, mark};
-
-/// For each resource, the deletions that must come before its own.
-#[derive(Default)]
-pub struct Users(HashMap<Id, Chain>);
-
-impl Users {
-    pub fn add(&mut self, user: &Id, live: &Json, deletion: &Chain) {
-        for used in user.referred(live).iter().chain(&user.entry().map(|entry| entry.parent)) {
-            self.hold(used, deletion);
-        }
-    }
-
-    pub fn hold(&mut self, id: &Id, until: &Chain) {
-        self.0.entry(id.clone()).or_default().join(until);
-    }
-
-    fn of(&self, id: &Id) -> Chain {
-        self.0.get(id).cloned().unwrap_or_default()
-    }
-}
+use super::{Declared, DeclaredCluster, Wanted, grant, plane, simple, workers};
+use crate::{Action, Change, Disruption, Work, mark};
 
 impl Builder<'_> {
     /// Whether the resource lies outside the one project in which deleting is allowed.
@@ -130,29 +109,6 @@ pub fn plan<'a>(builder: &mut Builder<'a>, everything: &Declared<'a>) {
     grant::destroy_the_rest(builder, declared, everything);
 }
 
-/// The live resource, if it exists. It is an obstacle unless it is ours and unprotected.
-fn removable<'a>(
-    builder: &mut Builder<'a>,
-    Wanted { id, resource }: &Wanted<'_>,
-) -> Option<&'a Json> {
-    builder.knows(Query::Resource(stored_in(id)));
-    let live = builder.observed.get(id)?;
-    if !builder.is_ours(id) {
-        builder.obstruct(id, resource.origin.anchor(), Reason::NotOurs);
-    }
-    builder.require_unprotected(id, resource);
-    Some(live)
-}
-
-pub fn remove(builder: &mut Builder<'_>, users: &mut Users, wanted: &Wanted<'_>) -> Chain {
-    let mut chain = users.of(&wanted.id);
-    if let Some(live) = removable(builder, wanted) {
-        simple::delete(builder, &mut chain, &wanted.id);
-        users.add(&wanted.id, live, &chain);
-    }
-    chain
-}
-
 fn cluster(
     builder: &mut Builder<'_>,
     users: &Users,
@@ -245,7 +201,7 @@ fn accounts(
         let mut chain = users.of(id);
         iam::revoke(builder, &mut chain, &Vec::from_iter(roles));
         grant::revoke_with(builder, &mut chain, declared, id);
-        users.0.insert(id.clone(), chain);
+        users.replace(id, chain);
         remove(builder, users, wanted);
     }
 }

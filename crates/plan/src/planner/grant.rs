@@ -10,11 +10,14 @@ use serde_json::{Value as Json, json};
 
 use super::absence::Absence;
 use super::builder::{Builder, Chain};
-use super::iam::member_of;
 use super::{Declared, Wanted};
 use crate::json::items;
 use crate::mark::{self, DescriptionMark, user_key};
 use crate::{Action, Change, FieldChange, Grants, Reason, Work};
+
+pub fn member_of(account: &Id) -> String {
+    format!("serviceAccount:{}", account.name)
+}
 
 fn all<'d>(declared: &'d Declared<'_>) -> impl Iterator<Item = (&'d Wanted<'d>, Grant<'d>)> {
     declared.of_kind(Kind::Grant).filter_map(|wanted| Some((wanted, Grant::of(wanted.resource)?)))

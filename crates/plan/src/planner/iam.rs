@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 
 use super::absence::Absence;
 use super::builder::{Builder, Chain};
+use super::grant::member_of;
 use super::{Declared, Wanted, simple};
 use crate::json::{items, put, text};
 use crate::mark::{self, DescriptionMark, grant_key};
@@ -70,10 +71,6 @@ impl Policies {
 pub fn declared_roles(declared: &Declared<'_>, account: &Id) -> Vec<Binding> {
     let roles = declared.of_kind(Kind::IamMember).map(|wanted| Binding::of(&wanted.id));
     roles.filter(|role| role.member == member_of(account)).collect()
-}
-
-pub fn member_of(account: &Id) -> String {
-    format!("serviceAccount:{}", account.name)
 }
 
 /// The live roles that gkeel gave an account. The policy of its own project is asked for.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use gkeel_gke::made;
 use gkeel_kinds::{ClusterTie, Planner, Removal};
 use gkeel_live::{Observed, Query, Survey};
 use gkeel_spec::{Id, Kind, region_of};
@@ -11,10 +12,6 @@ use super::builder::Builder;
 use super::{simple, stored_in};
 use crate::json::{items, text};
 use crate::{Action, mark};
-
-/// How the names start of the rules, templates and subnets that GKE makes, and removes with their
-/// cluster.
-const MADE_BY_GKE: [&str; 4] = ["gke-", "gk3-", "k8s-", "k8s2-"];
 
 /// For resources of one kind, the live resources that need each, and that the plan so far leaves.
 pub struct InUse {
@@ -161,9 +158,9 @@ fn peered(builder: &mut Builder<'_>, id: &Id, live: &Json) -> Option<String> {
     };
     builder.knows(Query::Resource(network.clone()));
     let peerings = items(&builder.observed.get(&network)?["peerings"]).iter();
-    let name = peerings.map(|peering| text(peering, "name")).find(|name| {
-        name.starts_with(start) && !MADE_BY_GKE.iter().any(|own| name.starts_with(own))
-    })?;
+    let name = peerings
+        .map(|peering| text(peering, "name"))
+        .find(|name| name.starts_with(start) && !made::starts_as_gkes(name))?;
     Some(format!("the peering {name} uses it"))
 }
 
@@ -178,14 +175,9 @@ pub fn goes_by_itself(observed: &Observed, id: &Id, live: &Json) -> bool {
         // GKE makes no network or router, so such a name is a person's.
         && !matches!(id.kind.listed_with(), Kind::Network | Kind::Router)
         && !mark::is_ours(id.kind, live)
-        && MADE_BY_GKE.iter().any(|start| id.name.starts_with(start))
-        // People call a subnet `gke-subnet` too. GKE's own have a part of their cluster's id.
-        && (id.kind != Kind::Subnetwork || id.name.split('-').any(is_part_of_an_id));
+        && made::starts_as_gkes(&id.name)
+        && (id.kind != Kind::Subnetwork || made::is_subnet(&id.name));
     is_automatic || is_gkes
-}
-
-fn is_part_of_an_id(word: &str) -> bool {
-    word.len() == 8 && word.bytes().all(|it| it.is_ascii_hexdigit())
 }
 
 /// Asks for every listing that could hold a user, and names the first that is not whole.

@@ -6,6 +6,7 @@ mod builder;
 mod cluster;
 mod creation;
 mod cutoff;
+mod deletion;
 mod dependency;
 mod destroy;
 mod entries;
@@ -24,6 +25,7 @@ mod outlook;
 mod ownership;
 mod plane;
 mod pool;
+mod presumption;
 mod recreation;
 mod retirement;
 mod simple;
@@ -41,6 +43,7 @@ use gkeel_spec::{ClusterId, Id, Kind, LeftOut, Resource, Sizing, Spec, Value};
 
 use self::builder::Builder;
 pub use self::in_use::goes_by_itself;
+pub use self::presumption::{Unchanged, size_listings};
 pub use self::successor::{autoscaler_stop, lasting_differences};
 pub use self::workers::is_member;
 use crate::diff::{idle_fields, undeclared};
@@ -182,10 +185,14 @@ pub fn first_needs(spec: &Spec, goal: Goal) -> BTreeSet<Query> {
 }
 
 pub fn plan(spec: &Spec, observed: &Observed, goal: Goal, settings: &Settings) -> Plan {
+    build(Builder::new(spec, observed, settings), goal).plan
+}
+
+fn build(mut builder: Builder<'_>, goal: Goal) -> Builder<'_> {
+    let Builder { spec, observed, settings, .. } = builder;
     let scope = settings.scope.as_deref();
     let planned = spec.resources.iter().filter(|it| bounds::is_planned(it, scope, goal));
     let declared = Declared::new(planned.clone());
-    let mut builder = Builder::new(spec, observed, settings);
     let projects: BTreeSet<_> = declared.ids.iter().map(|id| id.project.as_str()).collect();
     let others: Vec<_> = projects.iter().flat_map(|it| settings.elsewhere.services(it)).collect();
     let services = declared.services().chain(others.iter().copied());
@@ -195,12 +202,12 @@ pub fn plan(spec: &Spec, observed: &Observed, goal: Goal, settings: &Settings) -
     for resource in planned.filter(|r| is_sent(r)) {
         if let Some(part) = resource.unknown_identity()
             && let Value::Unknown(source) = &part.value
-            // Named by its content. Only a new group cannot do without it, and says so itself.
+            // A template's name is a hash, and may be unknown. A new group that needs it reports that.
             && resource.kind != Kind::InstanceTemplate
         {
             let reason = Reason::Unknown { field: None, source: source.to_string() };
             builder.obstruct(
-                &resource.label(),
+                &resource.shown_id(),
                 part.origin.anchor().or(resource.origin.anchor()),
                 reason,
             );
@@ -209,7 +216,9 @@ pub fn plan(spec: &Spec, observed: &Observed, goal: Goal, settings: &Settings) -
     for need in
         declared.needs(goal).into_iter().chain(others.into_iter().cloned().map(Query::Resource))
     {
-        builder.knows(need);
+        if builder.presumed.is_none() || !presumption::lists_groups(&need) {
+            builder.knows(need);
+        }
     }
     if builder.plan.needs.is_empty() {
         match goal {
@@ -219,11 +228,10 @@ pub fn plan(spec: &Spec, observed: &Observed, goal: Goal, settings: &Settings) -
         recreation::describe(&mut builder);
         outlook::add(&mut builder);
     }
-    let mut plan = builder.plan;
-    if plan.needs.is_empty() {
-        plan.obstacles.extend(audit(&plan));
+    if builder.plan.needs.is_empty() {
+        builder.plan.obstacles.extend(audit(&builder.plan));
     }
-    plan
+    builder
 }
 
 /// Whatever a resource refers to is planned before it.

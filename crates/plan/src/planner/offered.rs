@@ -15,7 +15,7 @@ const OF_CLUSTER: &str = "initialClusterVersion";
 const OF_POOL: &str = "version";
 
 /// The control plane that a new pool joins.
-pub struct ControlPlane<'a> {
+pub struct ClusterRelease<'a> {
     pub version: Version,
     pub channel: &'a str,
 }
@@ -105,9 +105,9 @@ pub fn resolve_pool(
     change: usize,
     pool: &Resource,
     body: &mut Json,
-    control_plane: &ControlPlane<'_>,
+    control_plane: &ClusterRelease<'_>,
 ) {
-    let ControlPlane { version: newest, channel } = control_plane;
+    let ClusterRelease { version: newest, channel } = control_plane;
     let Some(minimum) = Version::of(&body[OF_POOL]) else { return };
     if let Some((own, span)) = written(pool, OF_POOL).filter(|(own, _)| !newest.satisfies(own)) {
         let id = builder.plan.changes[change].id.clone();

@@ -1,6 +1,5 @@
 //! Writing gkeel's mark on what is live, and heeding the protection that the mark holds.
 
-use gkeel_gke::PoolView;
 use gkeel_spec::{FieldPath, Id, Kind, Protection, Resource};
 use serde_json::Value as Json;
 
@@ -133,9 +132,11 @@ impl Builder<'_> {
     /// Reports the config maps that the configuration protects, since they go with their cluster.
     pub fn require_unprotected_contents(&mut self, cluster: &Id) {
         let spec = self.spec;
-        for resource in spec.resources.iter().filter(|it| it.kind != Kind::NodePool) {
-            let id = resource.label();
+        let contents =
+            spec.resources.iter().filter(|it| it.cluster.is_some() && it.kind != Kind::NodePool);
+        for resource in contents {
             if let Some(setting) = resource.options.protected_by()
+                && let id = resource.shown_id()
                 && id.cluster.is_some()
                 && id.cluster == cluster.cluster_id()
             {
@@ -157,21 +158,13 @@ impl Builder<'_> {
 
     /// As [`Self::require_unprotected`], for a live resource that nothing declares.
     pub fn require_unguarded(&mut self, id: &Id) {
-        let declared_as = self.declared_as(id);
+        let declared_as = self.observed.declared_id(id);
         if let Some(guard) = self.spec.guards.iter().find(|it| it.resources.matches(&declared_as)) {
             self.obstruct(id, guard.origin.anchor(), Reason::Protected);
         } else if self.settings.elsewhere.guards.iter().any(|it| it.matches(&declared_as)) {
             self.obstruct(id, None, Reason::Protected);
         } else if self.is_marked_protected(id) {
             self.obstruct(id, None, Reason::ProtectedByMark);
-        }
-    }
-
-    /// The id that a configuration would give a live resource. A successor has another live name.
-    pub fn declared_as(&self, id: &Id) -> Id {
-        match self.observed.get(id).filter(|_| id.kind == Kind::NodePool) {
-            Some(pool) => Id { name: PoolView(pool).declared_name().to_owned(), ..id.clone() },
-            None => id.clone(),
         }
     }
 }

@@ -3,6 +3,8 @@
 //! Nothing is drained until every pool that stays is made, changed and Ready. Pools are then drained
 //! one at a time, under the cluster's lease.
 
+use std::borrow::Cow;
+
 use gkeel_gke::{PoolView, Status};
 use gkeel_live::Plane;
 use gkeel_spec::{ClusterId, Id, Kind};
@@ -15,9 +17,9 @@ use crate::json::{integer, items};
 use crate::{Edit, Reason, Work, mark};
 
 /// A pool that stays, as it will be.
-pub struct StayingPool {
+pub struct StayingPool<'a> {
     pub id: Id,
-    pub body: Json,
+    pub body: Cow<'a, Json>,
     pub zones: Vec<String>,
     /// Its nodes per zone, where this plan sets them.
     pub size: Option<i64>,
@@ -27,8 +29,8 @@ pub struct StayingPool {
     pub shrink: Option<(Work, usize)>,
 }
 
-impl StayingPool {
-    pub fn new(id: Id, body: Json, cluster_zones: &Json, size: Option<i64>) -> Self {
+impl<'a> StayingPool<'a> {
+    pub fn new(id: Id, body: Cow<'a, Json>, cluster_zones: &Json, size: Option<i64>) -> Self {
         let zones =
             [&body["locations"], cluster_zones].map(items).into_iter().find(|z| !z.is_empty());
         let zones =
@@ -63,7 +65,7 @@ pub struct Retirement<'a> {
     lock: Option<Chain>,
     /// Ends once every pool that stays is as it should be.
     pub ready: Chain,
-    pub staying_pools: Vec<StayingPool>,
+    pub staying_pools: Vec<StayingPool<'a>>,
     pub leaving_pools: Vec<LeavingPool<'a>>,
 }
 
@@ -141,7 +143,7 @@ impl<'a> Retirement<'a> {
 }
 
 /// How many Ready nodes a pool must have before pods are sent its way.
-fn awaited_nodes(builder: &mut Builder<'_>, staying: &StayingPool) -> usize {
+fn awaited_nodes(builder: &mut Builder<'_>, staying: &StayingPool<'_>) -> usize {
     let nodes = usize::try_from(staying.nodes(builder)).unwrap_or(0);
     // Any other pool may be the new half of a rename, so it must work. But one sick node in it holds
     // nothing up.

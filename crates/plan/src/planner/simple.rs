@@ -36,7 +36,7 @@ pub fn plan(builder: &mut Builder<'_>, wanted: &Wanted<'_>) {
         }
     }
     if let Some(parent) = id.entry().map(|entry| entry.parent)
-        && !builder.spec.of_kind(parent.kind).any(|declared| declared.label() == parent)
+        && !builder.spec.of_kind(parent.kind).any(|declared| declared.shown_id() == parent)
         && !builder.is_ours(&parent)
     {
         let (at_fault, reason) = match builder.observed.get(&parent) {

@@ -60,7 +60,7 @@ pub fn body(resource: &Resource, live: &Json, differences: &[FieldChange]) -> Js
         |path: &str| resource.body.at(path).is_some_and(|node| !is_zero(&node.to_json()));
     for row in table.rows() {
         let Some(field) = schema.field_at(&row.path) else { continue };
-        let place = Place { table, path: row.path.clone(), ty: &field.ty };
+        let place = Place::new(Kind::NodePool, &row.path, &field.ty);
         let bundled = |quirk: &Quirk| matches!(quirk, Quirk::Bundled(hardware) if hardware.comes_with(PoolView(live).machine_type()));
         if matches!(row.how, Some(table::How::NotCompared(_)))
             || (row.quirks.iter().any(|quirk| bundled(quirk) || *quirk == Quirk::Derived)
@@ -76,7 +76,7 @@ pub fn body(resource: &Resource, live: &Json, differences: &[FieldChange]) -> Js
             && let Some(written) = resource.body.at(&row.path).filter(|node| !node.is_unknown())
             && at(live, &row.path).is_null()
         {
-            // The old pool met this without showing it, so it is not among the differences.
+            // Google leaves this field out of its reply, so the differences lack it. Take it from the file.
             put(&mut body, &row.path, written.to_json());
         }
     }

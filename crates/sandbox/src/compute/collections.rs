@@ -3,7 +3,8 @@
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::fields::{items, resolve};
+use super::collection::Collection;
+use super::fields::{items, public_address, resolve};
 use super::{ComputeId, GROUPS, balancing, group_settings, machines, networks, routers};
 use crate::cloud::SimulatedCloud;
 use crate::error::{Result, require};
@@ -11,16 +12,6 @@ use crate::gke::MachineType;
 use crate::ids;
 use crate::json::JsonPaths;
 use crate::names::{check_metadata, check_name, check_resource_labels};
-
-pub struct Collection {
-    pub plural: &'static str,
-    /// The `kind` without its `compute#`.
-    pub singular: &'static str,
-    scopes: &'static [&'static str],
-    pub patchable: bool,
-    /// Fills in defaults and checks the result.
-    pub finish: fn(&SimulatedCloud, &ComputeId, &mut Value) -> Result<()>,
-}
 
 const GLOBAL: &[&str] = &["global"];
 const REGIONAL: &[&str] = &["regions"];
@@ -50,37 +41,13 @@ const COLLECTIONS: &[Collection] = &[
 ];
 
 impl Collection {
-    const fn new(
-        plural: &'static str,
-        singular: &'static str,
-        scopes: &'static [&'static str],
-        finish: fn(&SimulatedCloud, &ComputeId, &mut Value) -> Result<()>,
-    ) -> Self {
-        Self { plural, singular, scopes, patchable: false, finish }
-    }
-
-    const fn patchable(self) -> Self {
-        Self { patchable: true, ..self }
-    }
-
     pub fn find(plural: &str) -> Option<&'static Self> {
         COLLECTIONS.iter().find(|collection| collection.plural == plural)
     }
 
-    pub fn is_in(&self, scope: &str) -> bool {
-        self.scopes.iter().any(|kind| scope.starts_with(kind))
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        COLLECTIONS.iter().map(|collection| collection.plural)
     }
-
-    /// The name of its message, if the schema has one.
-    pub fn message(&self) -> Option<&'static str> {
-        let (initial, rest) = self.singular.split_at_checked(1)?;
-        Some(gkeel_schema::message(&format!("compute.{}{rest}", initial.to_uppercase()))?.name)
-    }
-}
-
-/// The address comes from a range that is reserved for documentation.
-pub fn public_address(id: &ComputeId) -> String {
-    format!("198.51.100.{}", ids::hash(&id.path()) % 250 + 2)
 }
 
 fn as_sent(_: &SimulatedCloud, _: &ComputeId, _: &mut Value) -> Result<()> {

@@ -32,3 +32,8 @@ pub fn resolve(cloud: &SimulatedCloud, id: &ComputeId, link: &mut Value) -> Resu
 pub fn items<'a>(resource: &'a mut Value, field: &str) -> impl Iterator<Item = &'a mut Value> {
     resource.get_mut(field).and_then(Value::as_array_mut).into_iter().flatten()
 }
+
+/// The address comes from a range that is reserved for documentation.
+pub fn public_address(id: &ComputeId) -> String {
+    format!("198.51.100.{}", crate::ids::hash(&id.path()) % 250 + 2)
+}

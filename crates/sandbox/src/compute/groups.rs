@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::collections::Collection;
+use super::collection::Collection;
 use super::instances::{self, GroupMembers};
 use super::{ComputeId, GROUPS, operations, resources};
 use crate::call::ApiCall;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::collections::Collection;
+use super::collection::Collection;
 use super::{ComputeId, collection_prefix};
 use crate::call::ApiCall;
 use crate::cloud::SimulatedCloud;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::collections::{Collection, public_address};
-use super::fields::{self, items, resolve};
+use super::collection::Collection;
+use super::fields::{self, items, public_address, resolve};
 use super::{ComputeId, LINKS, collection_prefix, networks, operations, resources};
 use crate::call::ApiCall;
 use crate::cloud::SimulatedCloud;

@@ -2,6 +2,7 @@
 
 mod balancing;
 mod catalog;
+mod collection;
 mod collections;
 mod fields;
 mod group_settings;
@@ -18,7 +19,7 @@ mod routers;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use collections::Collection;
+use collection::Collection;
 pub use instances::{
     instance_names, put_gke_group, remove_gke_group, retry_starved_groups, settle_group,
 };

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::collections::Collection;
+use super::collection::Collection;
 use super::fields::stamp;
 use super::{ComputeId, GROUPS, collection_prefix, networks, operations, routers};
 use crate::call::ApiCall;
@@ -196,15 +196,8 @@ pub fn delete(cloud: &mut SimulatedCloud, id: &ComputeId) -> Result<()> {
         _ => format!("\"{}\"", id.link()),
     };
     let is_ground = matches!(id.collection.as_str(), "networks" | "subnetworks");
-    let on_ground = [
-        "addresses",
-        "firewalls",
-        "instanceGroups",
-        "instances",
-        "instanceTemplates",
-        "subnetworks",
-    ]
-    .into_iter();
+    // A network lists its subnets, and an operation names its target, but neither is a user.
+    let on_ground = Collection::names().filter(|it| !["networks", "operations"].contains(it));
     let users = [
         "backendServices",
         "forwardingRules",

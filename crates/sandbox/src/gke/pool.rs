@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::context::ChangeContext;
 use super::machines::MachineType;
+use super::rules::SANDBOX_LABEL;
 use super::{LINKS, POOL, ranges, rules, versions};
 use crate::error::{ApiError, Result};
 use crate::json::JsonPaths;
@@ -23,7 +24,6 @@ pub const DEFAULT_SCOPES: &[&str] = &[
 const IMAGE_PROJECT: &str = "gke-node-images";
 const GPU_TAINT: &str = "nvidia.com/gpu";
 const QUEUED_TAINT: &str = "cloud.google.com/gke-queued";
-pub const SANDBOX_LABEL: &str = "sandbox.gke.io/runtime";
 
 /// The taints that GKE adds, and keeps through an update.
 const OWN_TAINTS: &[(&str, &str)] = &[

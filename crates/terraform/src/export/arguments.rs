@@ -51,7 +51,7 @@ impl<'a> Writer<'a> {
             for path in rows.iter().filter_map(ArgumentRow::outside) {
                 if let Some(value) = take(&mut body, path) {
                     if body.get(field.name).is_none() {
-                        body.set(field.name, derived(&value, Map::new()));
+                        body.set(field.name, derived(&value, Map::default()));
                     }
                     self.outside.insert(path, value);
                 }

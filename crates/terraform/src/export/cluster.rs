@@ -4,7 +4,7 @@ use gkeel_spec::{Answers, FieldPath, Kind, Map, Node, Resource, Sizing, Value, i
 
 use super::arguments::take;
 use super::hcl::{Body, Expression};
-use crate::Reading;
+use crate::ReaderState;
 use crate::provider::{self, Defaults, ResourceBlock};
 use crate::value::not;
 
@@ -109,7 +109,7 @@ fn leave_to_autopilot(cluster: &mut Resource, notes: &mut Vec<String>) {
             notes.push(format!(
                 "`{switch}` of the cluster `{}` is left out: the provider refuses it beside \
                  `enable_autopilot`, and Autopilot turns it on by itself",
-                cluster.label().name
+                cluster.shown_id().name
             ));
         }
     }
@@ -137,7 +137,7 @@ fn drop_implied(cluster: &mut Resource, autopilot: bool) {
     arguments.set("enable_autopilot", Node::of(autopilot));
     let (defaults, answers) = (Defaults::default(), Answers::new());
     let block = ResourceBlock::new(provider::CLUSTER, &arguments, &defaults);
-    let bare = provider::read(&block, &mut Reading::new(&answers));
+    let bare = provider::read(&block, &mut ReaderState::new(&answers));
     let Some(bare) = bare.iter().find(|resource| resource.kind == Kind::Cluster) else { return };
     let mut pending = vec![(FieldPath::default(), &bare.body)];
     while let Some((path, node)) = pending.pop() {

@@ -14,7 +14,7 @@ pub fn one_for_each_member(resource: &Resource) -> Vec<Resource> {
     let Some(grant) = Grant::of(resource).filter(|grant| grant.members.len() != 1) else {
         return vec![resource.clone()];
     };
-    let (name, mut all) = (resource.label().name, Vec::new());
+    let (name, mut all) = (resource.shown_id().name, Vec::new());
     for member in grant.members {
         let mut single = resource.clone();
         single.name = Node::of(format!(
@@ -42,7 +42,7 @@ pub fn type_of(resource: &Resource) -> Option<&'static str> {
 
 /// The id by which the provider imports it, where that is not its path.
 pub fn import_id(resource: &Resource) -> Option<String> {
-    let id = resource.label();
+    let id = resource.shown_id();
     if let Some(Grant { resource: path, role, members }) = Grant::of(resource) {
         let project = path.strip_prefix("projects/").filter(|rest| !rest.contains('/'));
         return Some(format!("{} {role} {}", project.unwrap_or(path), members.first()?));
@@ -69,7 +69,7 @@ impl Export {
     }
 
     pub(super) fn grant(&self, resource: &Resource) -> Body {
-        let (mut block, id) = (Body::default(), resource.label());
+        let (mut block, id) = (Body::default(), resource.shown_id());
         let Some(Grant { resource: path, role, members }) = Grant::of(resource) else {
             return block;
         };
@@ -97,9 +97,9 @@ impl Export {
         resource: &Resource,
         ground: &[&Resource],
     ) -> Option<Expression> {
-        let project = |it: &Resource| it.label().project;
+        let project = |it: &Resource| it.shown_id().project;
         // What refers to another block waits for the APIs through that one.
-        let id = resource.label();
+        let id = resource.shown_id();
         let mut referred = id.referred(&resource.body.to_json());
         referred.extend(
             id.entry()
@@ -121,7 +121,7 @@ impl Export {
             _ => false,
         };
         let addresses =
-            ground.iter().filter(is_first).filter_map(|it| self.addresses.get(&it.label()));
+            ground.iter().filter(is_first).filter_map(|it| self.addresses.get(&it.shown_id()));
         let addresses: Vec<_> = addresses.map(Expression::bare).collect();
         (!addresses.is_empty()).then_some(Expression::List(addresses))
     }

@@ -37,8 +37,8 @@ pub fn to_hcl(
     let mut export = Export::new(&resources);
     let mut file = Body::default();
     for resource in resources {
-        let Some(address) = export.addresses.get(&resource.label()).cloned() else {
-            let what = format!("{} `{}`", resource.kind, resource.label().name);
+        let Some(address) = export.addresses.get(&resource.shown_id()).cloned() else {
+            let what = format!("{} `{}`", resource.kind, resource.shown_id().name);
             export.refuse(&resource.origin, format!("gkeel writes no resource for the {what}"));
             continue;
         };
@@ -78,7 +78,7 @@ impl Export {
         let mut taken = HashSet::new();
         for resource in resources.iter().filter(|resource| resource.kind != Kind::ConfigMap) {
             let Some(resource_type) = ground::type_of(resource) else { continue };
-            let id = resource.label();
+            let id = resource.shown_id();
             let plain = format!("{resource_type}.{}", local_name(&id));
             let mut address = plain.clone();
             while !taken.insert(address.clone()) {
@@ -94,7 +94,7 @@ impl Export {
     fn references(&self, resource: &Resource) -> HashMap<(String, String), String> {
         let body = resource.body.to_json();
         let links =
-            resource.label().links(&body).into_iter().filter_map(|(reference, text, id)| {
+            resource.shown_id().links(&body).into_iter().filter_map(|(reference, text, id)| {
                 let argument = provider::table::snake_case(reference.field.rsplit('.').next()?);
                 let attribute = match text.starts_with("serviceAccount:") {
                     true => "member",
@@ -143,7 +143,7 @@ impl Export {
             let message = format!(
                 "the Google provider has no argument for `{field}` of the {} `{}`",
                 resource.kind,
-                resource.label().name
+                resource.shown_id().name
             );
             self.refuse(&value.origin, message);
         }
@@ -166,9 +166,9 @@ impl Export {
         let Some(form) = provider::terraform(resource.kind) else { return block };
         match (resource.kind, resource.name.as_str()) {
             (Kind::ServiceAccount, Some(_)) => {
-                set(form.name, &Node::of(resource.label().short_name()))
+                set(form.name, &Node::of(resource.shown_id().short_name()))
             }
-            _ if let Some(entry) = resource.label().entry() => {
+            _ if let Some(entry) = resource.shown_id().entry() => {
                 set(form.name, &Node::of(entry.name))
             }
             _ => set(form.name, &resource.name),
@@ -176,7 +176,7 @@ impl Export {
         set("project", &resource.project);
         let location = form.location.filter(|_| resource.location.as_str() != Some(""));
         location.into_iter().for_each(|argument| set(argument, &resource.location));
-        if let Some(Entry { parent, .. }) = resource.label().entry() {
+        if let Some(Entry { parent, .. }) = resource.shown_id().entry() {
             let (argument, name) = (parent.kind.as_str().to_lowercase(), parent.name.clone());
             block.set(&argument, self.attribute_or(Some(parent), "name", &name));
         }
@@ -184,7 +184,7 @@ impl Export {
         resource.body.remove("name");
         match (
             resource.kind.declaration().cluster,
-            resource.cluster.as_ref().map(|cluster| cluster.label()),
+            resource.cluster.as_ref().map(|cluster| cluster.shown_id()),
         ) {
             (ClusterTie::Inside, Some(cluster)) => {
                 let declared = self.addresses.get(&cluster.id());
@@ -204,7 +204,7 @@ impl Export {
     }
 
     fn refuse_conflicts(&mut self, cluster: &Resource, block: &Body) {
-        let name = cluster.label().name;
+        let name = cluster.shown_id().name;
         for (first, others) in
             provider_facts::CONFLICTS.iter().filter(|(first, _)| block.has(first))
         {
@@ -228,7 +228,7 @@ impl Export {
     }
 
     fn import(&mut self, resource: &Resource, address: &str) -> Body {
-        let id = resource.label();
+        let id = resource.shown_id();
         if resource.project.is_unknown() {
             let message =
                 format!("an import block needs the project of the {} `{}`", id.kind, id.name);
@@ -261,7 +261,7 @@ fn local_name(id: &Id) -> String {
         (Kind::IamMember, _) => {
             let (role, member) = id.name.split_once(' ').unwrap_or_default();
             let account = member.split([':', '@']).nth(1).unwrap_or_default();
-            format!("{account}_{}", role.rsplit('/').next().unwrap_or_default())
+            format!("{account}_{}", gkeel_gke::link::name(role))
         }
         _ => id.name.split('@').next().unwrap_or_default().to_owned(),
     };

@@ -8,6 +8,7 @@ use super::hcl::Expression;
 
 /// Fields that neither provider has an argument for.
 const LACKING: &[&str] = &[
+    "_i_pv4_range",
     "addons_config.kubernetes_dashboard",
     "addons_config.wiz_sensor_config",
     "alpha_cluster_feature_gates",
@@ -23,7 +24,6 @@ const LACKING: &[&str] = &[
     "compliance_posture_config",
     "control_plane_egress",
     "enable_flow_logs",
-    "i_pv4_range",
     "interfaces",
     "ip_allocation_policy.allow_route_overlap",
     "ip_allocation_policy.create_subnetwork",

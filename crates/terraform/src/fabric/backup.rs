@@ -5,7 +5,7 @@ use gkeel_spec::{ClusterRef, Node, Resource, Value};
 use super::FabricCall;
 use super::rows::InputMapping::{self, From, Same};
 use super::rows::{self, entries};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::provider::{BACKUP_PLAN, cluster_id};
 use crate::value::{blocks, derived};
@@ -27,7 +27,7 @@ const PLAN: &[InputMapping] = &[
 pub fn plans(
     call: &FabricCall<'_>,
     cluster: &ClusterRef,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Vec<Resource> {
     let (enabled, plans) =
         (call.on("backup_configs.enable_backup_agent"), call.get("backup_configs.backup_plans"));

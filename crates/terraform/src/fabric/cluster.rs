@@ -4,7 +4,7 @@ use gkeel_spec::{ClusterRef, Node, Resource};
 
 use super::rows::InputMapping::{self, Block, Each, From, Same, Within};
 use super::{FabricCall, FabricModule, autoscaling, backup, features, network};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::gke_module::Declared;
 use crate::provider::{self, CLUSTER, Lifecycle, TOPIC, cluster_id};
@@ -74,7 +74,7 @@ const STANDARD: &[InputMapping] = &[
     ),
 ];
 
-pub fn read(call: &FabricCall<'_>, reading: &mut Reading<'_>) -> Declared {
+pub fn read(call: &FabricCall<'_>, reading: &mut ReaderState<'_>) -> Declared {
     let arguments = block(call);
     let lifecycle =
         Lifecycle::ignoring((call.variant() == FabricModule::Standard).then_some("node_config"));

@@ -21,7 +21,7 @@ use std::ops::Deref;
 use gkeel_spec::{ClusterRef, Dialect, Map, Node, Resource};
 pub use spelling::spelling;
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::gke_module::Declared;
 use crate::inputs::Inputs;
@@ -32,7 +32,7 @@ pub fn read(
     inputs: &Inputs,
     address: &str,
     defaults: &Defaults,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Declared {
     let reported = reading.diagnostics.len();
     let call = FabricCall { inputs, address, defaults };
@@ -112,13 +112,13 @@ impl FabricCall<'_> {
         resource_type: &str,
         arguments: &Arguments,
         cluster: Option<&ClusterRef>,
-        reading: &mut Reading<'_>,
+        reading: &mut ReaderState<'_>,
     ) -> Vec<Resource> {
         let block = self.resource(resource_type, arguments);
         provider::read(&ResourceBlock { cluster: cluster.cloned(), ..block }, reading)
     }
 
     fn outputs<const N: usize>(&self, outputs: [(&str, Node); N]) -> Node {
-        self.fixed(Map::from(outputs.map(|(name, value)| (name.to_owned(), value))))
+        self.fixed(Map::from_iter(outputs.map(|(name, value)| (name.to_owned(), value))))
     }
 }

@@ -155,7 +155,7 @@ fn derive_settings(call: &FabricCall<'_>, config: &mut Arguments) {
     let nvme = input("local_nvme_ssd_count");
     config.set("local_nvme_ssd_block_config.local_ssd_count", When::positive(nvme).then(nvme));
     let legacy_off =
-        call.fixed(Map::from([("disable-legacy-endpoints".into(), call.fixed("true"))]));
+        call.fixed(Map::from_iter([("disable-legacy-endpoints".into(), call.fixed("true"))]));
     config.set(
         "metadata",
         When::not_null(input("metadata")).then(merge([input("metadata"), &legacy_off])),
@@ -182,7 +182,7 @@ fn follow_image(call: &FabricCall<'_>, config: &mut Arguments) {
     windows.set("value", derived(image, "windows"));
     windows.set("effect", derived(image, "NO_EXECUTE"));
     let implied =
-        is("WIN").then(derived(image, Map::from([("node.kubernetes.io/os".into(), windows)])));
+        is("WIN").then(derived(image, Map::from_iter([("node.kubernetes.io/os".into(), windows)])));
     let taints = merge([call.get("taints"), &implied]);
     config.set("taint", rows::each(&[From("key", KEY), Same("value effect")], &taints, config));
 }

@@ -5,7 +5,7 @@ use gkeel_spec::Node;
 use super::autoscaling::BLUE_GREEN;
 use super::rows::InputMapping::{self, Block, Each, From, IfOn, Same, Within};
 use super::{FabricCall, node_config};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::gke_module::Declared;
 use crate::provider::{NODE_POOL, SERVICE_ACCOUNT, account_email, cluster_id};
@@ -68,7 +68,7 @@ const POD_RANGE: &[InputMapping] = &[
     From("pod_range", "name"),
 ];
 
-pub fn read(call: &FabricCall<'_>, reading: &mut Reading<'_>) -> Declared {
+pub fn read(call: &FabricCall<'_>, reading: &mut ReaderState<'_>) -> Declared {
     let (created, account_id) = (call.on("service_account.create"), account_id(call));
     let email = created
         .pick(account_email(&call.project(), &account_id), call.get("service_account.email"));

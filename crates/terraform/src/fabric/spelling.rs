@@ -3,7 +3,7 @@
 use gkeel_spec::{Answers, Author, Kind, Node, Origin, Resource};
 use serde_json::{Value as Json, json};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::gke_module::input_behind;
 use crate::inputs::{Inputs, Module, ModuleVersion};
 use crate::provider::Defaults;
@@ -30,7 +30,7 @@ fn with_everything_set(module: Module) -> Vec<Resource> {
     }
     let arguments = Node::from_json(&call, &Origin { author: Author::User, ..Origin::default() });
     let answers = Answers::new();
-    let mut reading = Reading::new(&answers);
+    let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, ModuleVersion::HEAD, &arguments, &mut reading);
     super::read(&inputs, "module.gke", &Defaults::default(), &mut reading).resources
 }

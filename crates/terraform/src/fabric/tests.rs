@@ -6,7 +6,7 @@ use gkeel_spec::{Answers, Kind, Resource};
 use serde_json::{Value as Json, json};
 
 use super::read;
-use crate::Reading;
+use crate::ReaderState;
 use crate::inputs::{Inputs, Module, ModuleVersion};
 use crate::provider::Defaults;
 use crate::testing::node;
@@ -36,7 +36,7 @@ fn run(
     arguments: &Json,
 ) -> (Vec<Resource>, Vec<&'static str>) {
     let answers = Answers::new();
-    let mut reading = Reading::new(&answers);
+    let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &node(arguments), &mut reading);
     let declared = read(&inputs, "module.x", &Defaults::default(), &mut reading);
     (declared.resources, reading.diagnostics.iter().map(|found| found.rule.0).collect())
@@ -113,7 +113,7 @@ fn every_attribute_of_every_input_has_an_effect_or_is_listed() {
             let outcome = |call: &Json| {
                 let (resources, _) = run(module, version, call);
                 let sent = |it: &Resource| {
-                    (it.label(), it.body.to_json(), it.options.protected_by().is_some())
+                    (it.shown_id(), it.body.to_json(), it.options.protected_by().is_some())
                 };
                 resources.iter().map(sent).collect::<Vec<_>>()
             };

@@ -6,7 +6,7 @@ use gkeel_spec::{Author, Node};
 
 use super::features::{CONTROL_PLANE_METRICS, Component, OTHER_LOGS, WORKLOAD_METRICS};
 use super::{FabricCall, FabricModule};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::value::blocks;
 
@@ -45,7 +45,7 @@ const CHOICES: [(&str, RuleId, &[&str]); 4] = [
     ),
 ];
 
-pub fn inputs(call: &FabricCall<'_>, reading: &mut Reading<'_>) {
+pub fn inputs(call: &FabricCall<'_>, reading: &mut ReaderState<'_>) {
     let findings = choices(call).into_iter().chain(prerequisites(call)).chain(others(call));
     reading.diagnostics.extend(findings);
 }

@@ -15,7 +15,10 @@ use super::world::{CallState, World};
 use crate::gke_module::{self, Declared};
 use crate::inputs::{Inputs, Module, ModuleVersion, Pin};
 use crate::typhoon::cluster::{self, Treatment};
-use crate::{fabric, typhoon};
+use crate::{ReaderState, fabric, typhoon};
+
+/// With fewer calls, there is too little to read for a second core to help.
+const MANY_CALLS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum ModuleFamily {
@@ -88,11 +91,11 @@ impl<'a> Known<'a> {
         if is_beta || self.family == ModuleFamily::Fabric { "google-beta" } else { "google" }
     }
 
-    fn read(&self, world: &World, eval: &Evaluator, call: &Rc<Instance>) -> Declared {
+    fn evaluate(&self, world: &World, eval: &Evaluator, call: &Rc<Instance>) -> CallState {
         let is_cluster = self.family == ModuleFamily::TyphoonCluster;
         let (written, arguments) =
             arguments_of(eval, call, if is_cluster { "cluster_name" } else { "name" });
-        let defaults = &world.defaults(eval, call, self.provider(), &arguments);
+        let defaults = world.defaults(eval, call, self.provider(), &arguments);
         let body = &call.declaration.body;
         let pinned_at = body.expr("version").or(body.expr("source")).map(|expr| expr.span);
         let (Self { module, pin, .. }, address) = (*self, &*call.address);
@@ -121,23 +124,40 @@ impl<'a> Known<'a> {
                     source,
                     address,
                     arguments,
-                    defaults,
+                    defaults: &defaults,
                     expression,
                     pieces,
                 };
                 if !is_cluster {
-                    return typhoon::read(call, world.sources, reading);
+                    return CallState::Read(typhoon::read(call, world.sources, reading));
                 }
                 let stored = &|inside: &str, name: &str| {
                     let value =
                         state.as_ref()?.attribute(&format!("{address}.{inside}"), "", name)?;
                     value.as_str().map(str::to_owned)
                 };
-                return cluster::read(call, treatment(world, eval), stored, world.sources, reading);
+                let treatment = treatment(world, eval);
+                return CallState::Read(cluster::read(
+                    call,
+                    treatment,
+                    stored,
+                    world.sources,
+                    reading,
+                ));
             }
         };
-        let version = module.resolve(pin, pinned_at, reading);
-        reader(&Inputs::read(module, version, &arguments, reading), address, defaults, reading)
+        let mut of_pin = ReaderState::new(world.folder.answers);
+        let version = module.resolve(pin, pinned_at, &mut of_pin);
+        let (address, of_pin) = (address.to_owned(), of_pin.diagnostics);
+        CallState::Evaluated(Box::new(move |reading| {
+            reading.diagnostics.extend_from_slice(&of_pin);
+            reader(
+                &Inputs::read(module, version, &arguments, reading),
+                &address,
+                &defaults,
+                reading,
+            )
+        }))
     }
 }
 
@@ -151,7 +171,7 @@ pub fn is_cluster_call(block: &Declaration) -> bool {
 /// Earlier releases managed the rest of such a folder and left its cluster alone, so it takes a flag.
 pub fn treatment(world: &World, eval: &Evaluator) -> Treatment {
     let is_other =
-        |block: &Declaration| super::managed::is_primary(block) && !is_cluster_call(block);
+        |block: &Declaration| super::blocks::is_primary(block) && !is_cluster_call(block);
     if world.folder.settings.manage.contains(&Group::ControlPlane)
         || !eval.declarations().iter().any(|it| is_other(it))
     {
@@ -181,6 +201,38 @@ fn pieces_of(value: &Value, text: &str) -> Option<Vec<(usize, Span)>> {
     }
 }
 
+/// Evaluates a call's arguments, once.
+pub fn evaluate(world: &World, eval: &Evaluator, instance: &Rc<Instance>) -> Option<()> {
+    if !world.calls.borrow().contains_key(&instance.address) {
+        let call = instance.declaration.call()?;
+        let known = Known::find(&call.source, call.version.as_deref(), &instance.declaration.body)?;
+        let known = known.as_installed(&call.source, call.installed.as_ref());
+        world.calls.borrow_mut().insert(instance.address.clone(), CallState::Started);
+        let state = known.evaluate(world, eval, instance);
+        world.calls.borrow_mut().insert(instance.address.clone(), state);
+    }
+    Some(())
+}
+
+/// Reads with every core those of the `instances` that are calls whose arguments have been evaluated.
+pub fn read_together(world: &World, instances: &[Rc<Instance>]) {
+    let (mut calls, answers) = (world.calls.borrow_mut(), world.folder.answers);
+    let (addresses, readers): (Vec<_>, Vec<_>) = (instances.iter())
+        .filter_map(|instance| match calls.get(&instance.address)? {
+            CallState::Evaluated(reader) => Some((&instance.address, reader)),
+            CallState::Started | CallState::Read(_) => None,
+        })
+        .unzip();
+    let results = gkeel_cores::map(&readers, MANY_CALLS, |reader| {
+        let mut own = ReaderState::new(answers);
+        (reader(&mut own), own)
+    });
+    for (address, (declared, own)) in addresses.into_iter().zip(results) {
+        world.reading.borrow_mut().append(own);
+        calls.insert(address.clone(), CallState::Read(declared));
+    }
+}
+
 /// Reads a call once. Gives nothing while the call's own arguments are being evaluated.
 fn with_declared<T>(
     world: &World,
@@ -188,16 +240,10 @@ fn with_declared<T>(
     instance: &Rc<Instance>,
     take: impl FnOnce(&mut Declared) -> T,
 ) -> Option<T> {
-    if !world.calls.borrow().contains_key(&instance.address) {
-        let call = instance.declaration.call()?;
-        let known = Known::find(&call.source, call.version.as_deref(), &instance.declaration.body)?;
-        let known = known.as_installed(&call.source, call.installed.as_ref());
-        world.calls.borrow_mut().insert(instance.address.clone(), CallState::Started);
-        let declared = known.read(world, eval, instance);
-        world.calls.borrow_mut().insert(instance.address.clone(), CallState::Read(declared));
-    }
+    evaluate(world, eval, instance)?;
+    read_together(world, std::slice::from_ref(instance));
     match world.calls.borrow_mut().get_mut(&instance.address)? {
-        CallState::Started => None,
+        CallState::Started | CallState::Evaluated(_) => None,
         CallState::Read(declared) => Some(take(declared)),
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use gkeel_gke::PoolView;
+use gkeel_gke::{ClusterView, PoolView};
 use gkeel_hcl::{Declaration, Evaluator, Instance};
-use gkeel_kinds::terraform::{Group, Managed as When};
+use gkeel_kinds::terraform::{Group, ManagedWhen};
 use gkeel_kinds::{Removal, Storage};
 use gkeel_spec::{Gap, Guard, Kind, Map, Node, Origin, Pattern, Query, Resource, Value};
 
-use super::managed::{Managed, is_resource, is_unconditional, members};
+use super::blocks::{Managed, is_resource};
+use super::managed::{is_unconditional, members};
 use super::nodes::to_node;
 use super::unread::{self, IAM_BINDING};
 use super::world::World;
@@ -24,8 +25,8 @@ const ON_ACCOUNT: [&str; 2] =
     ["google_service_account_iam_member", "google_service_account_iam_binding"];
 
 /// When gkeel manages a block, if its kind is one that is deleted for being absent.
-fn pruned(block: &Declaration) -> Option<When> {
-    let (kind, when) = super::managed::management(block)?;
+fn pruned(block: &Declaration) -> Option<ManagedWhen> {
+    let (kind, when) = super::blocks::management(block)?;
     let is_entry = matches!(kind.declaration().storage, Storage::Entry { .. });
     (is_entry || kind.declaration().removal == Removal::Pruned).then_some(when)
 }
@@ -58,7 +59,8 @@ pub fn gaps(world: &World, eval: &Evaluator, all: &[Managed], groups: &[Group]) 
     // A rule or a role that gkeel made may have moved to a block that only Terraform manages.
     let accounts = members(all).into_iter().collect();
     let is_unmanaged = |block: &Declaration| {
-        pruned(block).is_some_and(|when| when != When::Always) || is_resource(block, &[IAM_BINDING])
+        pruned(block).is_some_and(|when| when != ManagedWhen::Always)
+            || is_resource(block, &[IAM_BINDING])
     };
     let managed: BTreeSet<_> = all.iter().map(|it| &it.address).collect();
     world.peek(eval, || {
@@ -77,7 +79,8 @@ pub fn gaps(world: &World, eval: &Evaluator, all: &[Managed], groups: &[Group]) 
 pub fn guards(world: &World, eval: &Evaluator, all: &[Managed]) -> Vec<Guard> {
     let accounts = members(all).into_iter().collect();
     let is_guarded = |block: &Declaration| {
-        (pruned(block).is_some_and(|when| when != When::Never) || is_resource(block, &ON_ACCOUNT))
+        (pruned(block).is_some_and(|when| when != ManagedWhen::Never)
+            || is_resource(block, &ON_ACCOUNT))
             && ["prevent_destroy", "destroy"].iter().any(|it| block.has_lifecycle_setting(it))
     };
     let guards_of = |instance: &Rc<Instance>| {
@@ -157,11 +160,7 @@ fn candidates(world: &World, resource: &Resource) -> Vec<Pattern> {
     let Some(live) = cluster.and_then(|id| world.ask(Query::cluster(id))) else {
         return vec![pattern];
     };
-    let names = live["nodePools"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(|pool| PoolView(pool).declared_name());
+    let names = ClusterView(live).pools().map(PoolView::declared_name);
     let fitting = names.filter(|name| name.starts_with(start));
     fitting.map(|name| Pattern { name: Some(name.to_owned()), ..pattern.clone() }).collect()
 }

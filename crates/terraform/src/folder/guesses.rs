@@ -9,18 +9,18 @@ use gkeel_diag::Diagnostic;
 use gkeel_diag::rule::MISSING_REQUIRED_INPUT;
 use gkeel_hcl::Name;
 use gkeel_kinds::Storage;
-use gkeel_kinds::terraform::Managed as When;
+use gkeel_kinds::terraform::ManagedWhen;
 use gkeel_spec::{FieldPath, Id, Kind, Node, Protection, Query, Resource, Sizing, Survey};
 
+use super::blocks::Managed;
 use super::coverage::known_start;
-use super::managed::Managed;
 use super::random::Drawn;
 use super::{Pass, notes};
-use crate::{Reading, provider};
+use crate::{ReaderState, provider};
 
 /// Makes each guessed field one that is sent at creation and never compared, and lets no guessed
 /// name stand for a wish to delete or to make again.
-pub fn confine(read: &mut Pass, mut blind: Pass, reading: &mut Reading<'_>) {
+pub fn confine(read: &mut Pass, mut blind: Pass, reading: &mut ReaderState<'_>) {
     let resources = || blind.managed.iter().map(|it| &it.resource);
     let by_id: HashMap<_, _> = resources().filter_map(|it| Some((it.id()?, it))).collect();
     let by_place: HashMap<_, _> = places(&blind.managed).into_iter().zip(resources()).collect();
@@ -93,7 +93,8 @@ fn differences(
 /// A cluster, and what `--manage` takes over and a project lists.
 fn must_not_be_doubled(kind: Kind) -> bool {
     let is_listed = matches!(kind.declaration().storage, Storage::Own(_));
-    let is_taken_over = provider::terraform(kind).is_some_and(|it| it.managed == When::OnRequest);
+    let is_taken_over =
+        provider::terraform(kind).is_some_and(|it| it.managed == ManagedWhen::OnRequest);
     kind == Kind::Cluster || (is_listed && is_taken_over)
 }
 
@@ -102,7 +103,7 @@ fn rival(
     resource: &Resource,
     twin: Option<&Resource>,
     (drawn, declared): (&Drawn, &HashSet<Id>),
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Option<String> {
     let own = resource.id()?;
     let listing = reading.ask(Query::Survey(Survey::of(&own)))?;

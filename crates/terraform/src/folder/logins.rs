@@ -6,8 +6,8 @@ use std::path::Path;
 use gkeel_hcl::Evaluator;
 use gkeel_spec::{Login, Node};
 
+use super::blocks::{Managed, is_primary, is_resource};
 use super::calls;
-use super::managed::{Managed, is_primary, is_resource};
 use super::nodes::to_node;
 use super::world::World;
 use crate::provider::{IAM_MEMBER, SERVICE_ACCOUNT, TOPIC};

@@ -3,11 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use gkeel_hcl::{Callee, Declaration, Evaluator, Instance, Mode, ModuleCall, Name, Value};
-use gkeel_kinds::terraform::{Group, Managed as When};
+use gkeel_hcl::{Callee, Declaration, Evaluator, Instance, Mode, ModuleCall, Value};
+use gkeel_kinds::terraform::{Group, ManagedWhen};
 use gkeel_kinds::{Planner, PolicyHolder, creation_order};
 use gkeel_spec::{Kind, Node, Origin, Resource};
 
+use super::blocks::{Managed, is_resource, management};
 use super::calls;
 use super::nodes::{arguments_of, to_node};
 use super::world::World;
@@ -16,29 +17,6 @@ use crate::typhoon::cluster::tie_pools;
 
 /// How many blocks of one type in one file a sample holds.
 const SAMPLED: usize = 3;
-
-/// A resource, and the address of the block or module call that declares it.
-pub struct Managed {
-    pub address: Name,
-    pub resource: Resource,
-}
-
-pub fn is_resource(declaration: &Declaration, types: &[&str]) -> bool {
-    declaration.mode == Mode::Resource && types.contains(&&*declaration.kind)
-}
-
-/// The kind of a `resource` block, and when gkeel manages it.
-pub fn management(declaration: &Declaration) -> Option<(Kind, When)> {
-    let kind =
-        provider::kind_of(&declaration.kind).filter(|_| declaration.mode == Mode::Resource)?;
-    Some((kind, provider::terraform(kind)?.managed))
-}
-
-/// Whether a block is managed whatever refers to it.
-pub fn is_primary(declaration: &Declaration) -> bool {
-    matches!(management(declaration), Some((_, When::Always)))
-        || declaration.call().is_some_and(|call| matches!(call.target, Callee::BuiltIn(_)))
-}
 
 /// Leaves the first few blocks of each type in each file, if that is a small share of them all.
 /// Returns whether it did.
@@ -66,14 +44,21 @@ pub fn read(
     groups: &[Group],
 ) -> Vec<Managed> {
     let mut all = Vec::new();
-    for instance in primary.iter().take_while(|_| !eval.is_exhausted()) {
-        all.extend(declared_by(world, eval, instance));
+    let is_call = |instance: &Rc<Instance>| instance.declaration.mode == Mode::Module;
+    for alike in primary.chunk_by(|one, other| is_call(one) && is_call(other)) {
+        for call in alike.iter().filter(|it| is_call(it) && !eval.is_exhausted()) {
+            calls::evaluate(world, eval, call);
+        }
+        calls::read_together(world, alike);
+        for instance in alike.iter().take_while(|_| !eval.is_exhausted()) {
+            all.extend(declared_by(world, eval, instance));
+        }
     }
     super::unnamed::tell_apart(world, eval, &mut all);
     tie_pools(all.iter_mut().map(|it| &mut it.resource));
     let referred = all.iter().flat_map(|it| referred_to(&it.resource)).collect();
     for form in creation_order().into_iter().filter_map(provider::terraform) {
-        if form.managed == When::WhenReferred {
+        if form.managed == ManagedWhen::WhenReferred {
             all.extend(sought(world, eval, (form.types, form.attribute), &referred));
         }
     }
@@ -141,7 +126,8 @@ fn others(
 /// What only `--manage` would take over, for the rules to look at. Its mistakes are not reported,
 /// and nothing is looked up for it.
 pub fn unmanaged(world: &World, eval: &Evaluator, managed: &[Managed]) -> Vec<Resource> {
-    let is_chosen = |block: &Declaration| matches!(management(block), Some((_, When::OnRequest)));
+    let is_chosen =
+        |block: &Declaration| matches!(management(block), Some((_, ManagedWhen::OnRequest)));
     let kept = {
         let reading = world.reading.borrow();
         (reading.diagnostics.len(), reading.gaps.len(), reading.made_up.clone())
@@ -245,11 +231,14 @@ fn pools_after_their_clusters(all: Vec<Managed>) -> Vec<Managed> {
     let resources = all.iter().map(|it| &it.resource);
     let clusters = resources.enumerate().filter(|(_, it)| it.kind == Kind::Cluster);
     let places: HashMap<_, _> =
-        clusters.map(|(at, it)| (it.as_cluster_ref().label(), at)).rev().collect();
+        clusters.map(|(at, it)| (it.as_cluster_ref().shown_id(), at)).rev().collect();
     let mut placed: Vec<_> = all.into_iter().enumerate().collect();
     placed.sort_by_cached_key(|(at, Managed { resource, .. })| {
         let cluster = resource.cluster.as_ref().filter(|_| resource.kind == Kind::NodePool);
-        (cluster.and_then(|it| places.get(&it.label())).copied().unwrap_or(*at), cluster.is_some())
+        (
+            cluster.and_then(|it| places.get(&it.shown_id())).copied().unwrap_or(*at),
+            cluster.is_some(),
+        )
     });
     placed.into_iter().map(|(_, managed)| managed).collect()
 }

@@ -3,6 +3,7 @@
 //! `gkeel-hcl` evaluates the language. [`host`] stands in for the providers and the known
 //! modules, and [`managed`] picks the blocks that gkeel manages and reads them.
 
+mod blocks;
 mod bucket;
 mod calls;
 mod coverage;
@@ -43,15 +44,15 @@ pub use gkeel_hcl::{Assignment, Inputs as Variables, is_configuration};
 pub use gkeel_kinds::terraform::Group;
 use gkeel_spec::{Answers, Coverage, Spec};
 
+use blocks::Managed;
 use bucket::States;
 pub use environment::ProviderFlags;
 use given::GivenValues;
-use managed::Managed;
 use random::{Drawn, Draws, Matches};
 use unknowns::Unknowns;
 use world::{Setting, World};
 
-use crate::Reading;
+use crate::ReaderState;
 
 const ABOUT_VALUES: [RuleId; 3] = [EVALUATION_FAILED, TYPE_MISMATCH, VARIABLE_VALIDATION_FAILED];
 
@@ -123,7 +124,7 @@ impl Folder<'_> {
         let pass = |matches, blind| self.pass(World::new(setting, Draws::new(matches, blind)));
         let (none, mut matches) = (Matches::new(), Matches::new());
         let mut read = pass(&none, false);
-        let mut asked = Reading::new(self.answers);
+        let mut asked = ReaderState::new(self.answers);
         if !read.drawn.is_empty() {
             matches = random::matches(&read.drawn, &read.managed, &mut asked);
         }
@@ -142,7 +143,7 @@ impl Folder<'_> {
 
     fn pass(&self, world: World) -> Pass {
         let eval = world.load();
-        let mut blocks = eval.instances(managed::is_primary);
+        let mut blocks = eval.instances(blocks::is_primary);
         let is_sample = self.may_sample && managed::thin_out(&mut blocks);
         let groups = &self.settings.manage;
         let managed = managed::read(&world, &eval, &blocks, groups);
@@ -173,8 +174,8 @@ impl Folder<'_> {
         let unmanaged =
             if is_sample { Vec::new() } else { managed::unmanaged(&world, &eval, &managed) };
         let was_cut_short = eval.is_exhausted();
-        let has_no_cluster = groups.is_empty()
-            && !eval.declarations().iter().any(|block| managed::is_primary(block));
+        let has_no_cluster =
+            groups.is_empty() && !eval.declarations().iter().any(|block| blocks::is_primary(block));
         // A unit says the same of its own module.
         let calls_its_module = world.unit.is_some_and(|unit| unit.call().is_some());
         let overlooked = match managed.is_empty() && !self.only_checking && !calls_its_module {

@@ -8,7 +8,8 @@ use gkeel_diag::{Diagnostic, Files};
 use gkeel_hcl::{Callee, Evaluator, Mode};
 use gkeel_kinds::terraform::Group;
 
-use super::managed::{Managed, is_primary, is_taken_over};
+use super::blocks::{Managed, is_primary};
+use super::managed::is_taken_over;
 
 /// How many names a note lists.
 const SHOWN: usize = 4;

@@ -7,14 +7,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
-use gkeel_gke::PoolView;
+use gkeel_gke::ClusterView;
 use gkeel_hcl::Value;
 use gkeel_spec::{ClusterId, Id, Kind, Query, short_hash};
 use serde_json::Value as Json;
 
-use super::managed::{Managed, referred_to};
+use super::blocks::Managed;
+use super::managed::referred_to;
 use super::references::Block;
-use crate::Reading;
+use crate::ReaderState;
 
 /// A shorter value could turn up in a name by chance.
 const SHORTEST_MATCHED: usize = 2;
@@ -213,7 +214,7 @@ impl Split<'_> {
 }
 
 /// Finds what the random parts of names really are.
-pub fn matches(drawn: &Drawn, all: &[Managed], reading: &mut Reading<'_>) -> Matches {
+pub fn matches(drawn: &Drawn, all: &[Managed], reading: &mut ReaderState<'_>) -> Matches {
     // For each cluster, the names of its pools and of the accounts that it uses.
     let mut names = HashMap::<ClusterId, BTreeSet<String>>::new();
     for Managed { resource, .. } in all {
@@ -271,10 +272,9 @@ fn entries_by_parent(all: &[Managed]) -> HashMap<(Id, Kind), BTreeSet<String>> {
 
 /// The names of a live cluster's pools, accounts and topic.
 fn names_in(cluster: &Json) -> BTreeSet<&str> {
-    let pools = cluster["nodePools"].as_array().into_iter().flatten();
-    let of_pools = pools.flat_map(|pool| {
-        [Some(PoolView(pool).declared_name()), pool["config"]["serviceAccount"].as_str()]
-    });
+    let pools = ClusterView(cluster).pools();
+    let of_pools = pools
+        .flat_map(|pool| [Some(pool.declared_name()), pool.0["config"]["serviceAccount"].as_str()]);
     let own = [
         &cluster["autoscaling"]["autoprovisioningNodePoolDefaults"]["serviceAccount"],
         &cluster["notificationConfig"]["pubsub"]["topic"],

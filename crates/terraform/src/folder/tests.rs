@@ -100,7 +100,7 @@ impl Outcome {
     }
 
     fn names(&self, kind: Kind) -> Vec<String> {
-        self.all(kind).iter().map(|resource| resource.label().name).collect()
+        self.all(kind).iter().map(|resource| resource.shown_id().name).collect()
     }
 
     fn cluster(&self) -> Json {
@@ -124,6 +124,49 @@ fn pool(arguments: &str) -> String {
 /// What an expression gives among these blocks.
 fn value_of(expression: &str, others: &str) -> Case {
     Case::cluster(&format!("description = {expression}"), others)
+}
+
+#[test]
+fn each_declared_kind_gives_its_id() {
+    let blocks = ["firewall", "router", "address", "global_address"]
+        .map(|kind| format!("resource \"google_compute_{kind}\" \"it\" {{ name = \"n\" }}\n"));
+    for (kind, path) in [
+        ("firewall", "global/firewalls"),
+        ("router", "regions/us-east1/routers"),
+        ("address", "regions/us-east1/addresses"),
+        ("global_address", "global/addresses"),
+    ] {
+        let read = value_of(&format!("google_compute_{kind}.it.id"), &blocks.concat()).read();
+        assert_eq!(read.cluster()["description"], format!("projects/p/{path}/n"));
+    }
+}
+
+#[test]
+fn many_calls_are_read_as_each_would_be_alone() {
+    let call = |label: &str, name: &str, more: &str| {
+        format!(
+            "module \"{label}\" {{\n source = \"terraform-google-modules/kubernetes-engine/google\"\n \
+             name = {name}\n project_id = \"p\"\n region = \"us-east1\"\n network = \"n\"\n \
+             subnetwork = \"s\"\n ip_range_pods = \"a\"\n ip_range_services = \"b\"\n {more}\n}}\n"
+        )
+    };
+    let fleet = call("fleet", r#""c${count.index}""#, "count = 20");
+    // It needs the output of a call that has been evaluated, and not yet read.
+    let last = call("last", r#""after-${module.fleet[7].name}""#, "");
+    let together = Case::of(&format!("{fleet}{last}")).read();
+    let names = (0..20).map(|index| format!("c{index}")).chain(["after-c7".to_owned()]);
+    assert_eq!(together.names(Kind::Cluster), Vec::from_iter(names.clone()));
+    for (name, cluster) in names.zip(together.all(Kind::Cluster)) {
+        let alone = Case::of(&call("one", &format!("{name:?}"), "")).read();
+        assert_eq!(cluster.body.to_json(), alone.cluster());
+        assert!(alone.spec.queries.is_subset(&together.spec.queries), "{name}");
+    }
+    let mistaken = call(
+        "fleet",
+        r#""c${count.index}""#,
+        "count = 20\n regional = count.index == 13 ? \"maybe\" : true",
+    );
+    assert_eq!(Case::of(&mistaken).read().findings, ["main.tf:11 type-mismatch"]);
 }
 
 #[test]
@@ -233,8 +276,8 @@ fn a_pool_finds_its_cluster_when_the_project_is_unknown() {
         &(pool("name = \"web\"") + "variable \"project\" {}"),
     )
     .read();
-    let cluster = outcome.all(Kind::Cluster)[0].as_cluster_ref().label();
-    assert_eq!(outcome.all(Kind::NodePool)[0].label().cluster, Some(cluster));
+    let cluster = outcome.all(Kind::Cluster)[0].as_cluster_ref().shown_id();
+    assert_eq!(outcome.all(Kind::NodePool)[0].shown_id().cluster, Some(cluster));
     assert!(outcome.spec.notes[0].starts_with("No value for var.project:"));
 }
 
@@ -319,7 +362,7 @@ fn a_pool_may_live_outside_its_clusters_module() {
     let outcome = Case::of(&main).file("a.tf", &outside).read();
     let pool = outcome.all(Kind::NodePool)[0];
     assert_eq!(
-        pool.label().to_string(),
+        pool.shown_id().to_string(),
         "projects/p/locations/us-east1/clusters/shop/nodePools/web"
     );
     assert_eq!(

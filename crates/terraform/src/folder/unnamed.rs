@@ -6,7 +6,7 @@ use gkeel_gke::{ClusterView, PoolView};
 use gkeel_hcl::Evaluator;
 use gkeel_spec::{Kind, Node, Query, Value, short_hash};
 
-use super::managed::Managed;
+use super::blocks::Managed;
 use super::world::World;
 use crate::provider::pool::{NAME_PREFIX, SUFFIX_DIGITS, WHICH_POOL, is_made_from};
 
@@ -19,7 +19,7 @@ pub fn tell_apart(world: &World, eval: &Evaluator, all: &mut [Managed]) {
     };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for (pool, prefix) in all.iter_mut().filter(is_unnamed).zip(prefixes) {
-        let cluster = pool.resource.cluster.as_ref().map(|it| it.label());
+        let cluster = pool.resource.cluster.as_ref().map(|it| it.shown_id());
         groups.entry((cluster, prefix)).or_default().push(pool);
     }
     for ((_, prefix), mut pools) in groups {

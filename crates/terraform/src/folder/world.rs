@@ -15,12 +15,14 @@ use super::bucket::{self, Need, Object, States};
 use super::given::GivenValues;
 use super::random::Draws;
 use super::state::State;
-use crate::Reading;
+use crate::ReaderState;
 use crate::gke_module::Declared;
 
 /// How far a call to a known module has been read.
 pub enum CallState {
     Started,
+    /// Its arguments are known, and what is left to do needs no evaluator.
+    Evaluated(Box<dyn Fn(&mut ReaderState<'_>) -> Declared + Sync>),
     Read(Declared),
 }
 
@@ -47,7 +49,7 @@ pub struct World<'a> {
     pub given: &'a GivenValues,
     pub draws: Draws<'a>,
     /// Never borrowed while anything is being evaluated.
-    pub reading: RefCell<Reading<'a>>,
+    pub reading: RefCell<ReaderState<'a>>,
     /// The calls to known modules, by address.
     pub calls: RefCell<HashMap<Name, CallState>>,
 }
@@ -64,7 +66,7 @@ impl<'a> World<'a> {
             sources,
             given,
             draws,
-            reading: Reading::new(folder.answers).into(),
+            reading: ReaderState::new(folder.answers).into(),
             calls: RefCell::default(),
         }
     }

@@ -6,7 +6,7 @@ use gkeel_spec::{Node, Query, Resource, Value, short_hash};
 use serde_json::Value as Json;
 
 use super::call::GkeCall;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::inputs::ModuleVersion;
 use crate::provider::{self, account_email};
@@ -16,20 +16,20 @@ const SUFFIX_LENGTH: usize = 4;
 const ACCOUNT_SUFFIX: &str = "the suffix of the GKE module's service account";
 
 /// Works out which account the module makes, and which one the nodes run as.
-pub fn resolve(call: &mut GkeCall<'_>, reading: &mut Reading<'_>) {
+pub fn resolve(call: &mut GkeCall<'_>, reading: &mut ReaderState<'_>) {
     call.account_id = id(call, reading);
     call.node_account = of_nodes(call);
 }
 
 /// The `account_id` of the account that the module makes. Null if it makes none.
-fn id(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Node {
+fn id(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Node {
     let (created, named) = (call.on("create_service_account"), call.filled("service_account_name"));
     if created != When::Yes || named != When::No {
         return created.then(call.get("service_account_name"));
     }
     compose([&call.cluster.name], |[name]| {
         let stem = format!("tf-gke-{}-", name.chars().take(15).collect::<String>());
-        let hashed = short_hash(&call.cluster.label().to_string(), SUFFIX_LENGTH);
+        let hashed = short_hash(&call.cluster.shown_id().to_string(), SUFFIX_LENGTH);
         if call.live_cluster(reading).is_none() {
             reading.made_up.insert(ACCOUNT_SUFFIX.to_owned());
         }
@@ -46,7 +46,7 @@ fn live_suffix<'r>(
     call: &GkeCall<'_>,
     stem: &str,
     hashed: &str,
-    reading: &mut Reading<'r>,
+    reading: &mut ReaderState<'r>,
 ) -> Option<&'r str> {
     let live = call.live_cluster(reading).filter(|live| !live.is_null())?;
     let domain = account_email(&call.cluster.project, &Node::of(""));
@@ -57,9 +57,9 @@ fn live_suffix<'r>(
     let named_by_a_pool = |email: &&Json| {
         call.pools.iter().any(|pool| pool.get("service_account").as_str() == email.as_str())
     };
-    let pools = live["nodePools"].as_array().into_iter().flatten();
+    let pools = gkeel_gke::ClusterView(live).pools();
     let provisioned = &live["autoscaling"]["autoprovisioningNodePoolDefaults"]["serviceAccount"];
-    let in_use = pools.map(|pool| &pool["config"]["serviceAccount"]).chain([provisioned]);
+    let in_use = pools.map(|pool| &pool.0["config"]["serviceAccount"]).chain([provisioned]);
     if let Some(found) = in_use.filter(|email| !named_by_a_pool(email)).find_map(suffix) {
         return Some(found);
     }
@@ -83,7 +83,7 @@ fn of_nodes(call: &GkeCall<'_>) -> Node {
     (left_to_module & call.on("create_service_account")).pick(own, given)
 }
 
-pub fn declare(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+pub fn declare(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let mut resources = Vec::new();
     let mut grants = fleet_grants(call, reading);
     if !call.account_id.is_null() {
@@ -101,7 +101,7 @@ pub fn declare(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
         member.set("role", role);
         member.set("member", compose([&email], |[email]| format!("serviceAccount:{email}")));
         let granted = call.declare(provider::IAM_MEMBER, &member.0, reading);
-        resources.extend(granted.into_iter().filter(|grant| seen.insert(grant.label())));
+        resources.extend(granted.into_iter().filter(|grant| seen.insert(grant.shown_id())));
     }
     resources
 }
@@ -149,7 +149,7 @@ fn node_grants(call: &GkeCall<'_>) -> Vec<Grant> {
 }
 
 /// The roles that a fleet in another project needs in order to register the cluster.
-fn fleet_grants(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Grant> {
+fn fleet_grants(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Grant> {
     let (granted, fleet) =
         (call.on("fleet_project_grant_service_agent"), call.get("fleet_project"));
     if granted == When::No {

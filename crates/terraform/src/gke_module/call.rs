@@ -6,7 +6,7 @@ use gkeel_spec::{ClusterRef, Dialect, Node, Query, Resource, Value, region_of, s
 use serde_json::Value as Json;
 
 use super::pool_entry::PoolEntry;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::inputs::Inputs;
 use crate::provider::{self, Defaults, ResourceBlock};
@@ -45,7 +45,7 @@ impl Deref for GkeCall<'_> {
 
 impl<'a> GkeCall<'a> {
     /// The two account fields are left null, for `account::resolve` to fill in.
-    pub fn new(inputs: &'a Inputs, defaults: &'a Defaults, reading: &mut Reading<'_>) -> Self {
+    pub fn new(inputs: &'a Inputs, defaults: &'a Defaults, reading: &mut ReaderState<'_>) -> Self {
         let get = |name| inputs.get(name);
         let or_unknown = |node: &Node, name: &str| {
             When::filled(node)
@@ -82,7 +82,12 @@ impl<'a> GkeCall<'a> {
         ResourceBlock { dialect: Dialect::GkeModule, cluster: Some(self.cluster.clone()), ..block }
     }
 
-    pub fn declare(&self, ty: &str, arguments: &Node, reading: &mut Reading<'_>) -> Vec<Resource> {
+    pub fn declare(
+        &self,
+        ty: &str,
+        arguments: &Node,
+        reading: &mut ReaderState<'_>,
+    ) -> Vec<Resource> {
         provider::read(&self.block(ty, arguments), reading)
     }
 
@@ -128,12 +133,12 @@ impl<'a> GkeCall<'a> {
     }
 
     /// The live cluster: None until it has been looked up, and `null` if it does not exist.
-    pub fn live_cluster<'r>(&self, reading: &mut Reading<'r>) -> Option<&'r Json> {
+    pub fn live_cluster<'r>(&self, reading: &mut ReaderState<'r>) -> Option<&'r Json> {
         reading.ask(Query::cluster(self.cluster.id()?))
     }
 
     /// The provider's `node_locations`: a zonal cluster's other zones, or all of a regional one's.
-    pub fn node_locations(&self, reading: &mut Reading<'_>) -> Node {
+    pub fn node_locations(&self, reading: &mut ReaderState<'_>) -> Node {
         let zones = self.get("zones");
         let Some(named) = zones.as_list().or(zones.is_null().then_some(&[])) else {
             return zones.clone();
@@ -146,14 +151,14 @@ impl<'a> GkeCall<'a> {
                 Some(picked) => {
                     self.fixed(picked.iter().map(|zone| self.fixed(*zone)).collect::<Vec<_>>())
                 }
-                None => self.unknown(format!("the zones of {}", self.cluster.label().location)),
+                None => self.unknown(format!("the zones of {}", self.cluster.shown_id().location)),
             },
             regional => regional.then(derived(zones, named)),
         }
     }
 
     /// The module draws three zones at random. A live cluster keeps those that it has.
-    fn picked_zones<'r>(&self, reading: &mut Reading<'r>) -> Option<Vec<&'r str>> {
+    fn picked_zones<'r>(&self, reading: &mut ReaderState<'r>) -> Option<Vec<&'r str>> {
         let id = self.cluster.id()?;
         let live = self.live_cluster(reading)?;
         if !live.is_null() {
@@ -169,7 +174,7 @@ impl<'a> GkeCall<'a> {
         Some(zones)
     }
 
-    fn least_version(&self, reading: &mut Reading<'_>) -> Node {
+    fn least_version(&self, reading: &mut ReaderState<'_>) -> Node {
         let (given, channel) = (self.get("kubernetes_version"), self.get("release_channel"));
         let latest = When::is(given, "latest");
         let no_channel =
@@ -181,7 +186,7 @@ impl<'a> GkeCall<'a> {
         (no_channel | (!latest & self.since(27, 0))).then(given)
     }
 
-    fn newest_version<'r>(&self, reading: &mut Reading<'r>) -> Option<&'r str> {
+    fn newest_version<'r>(&self, reading: &mut ReaderState<'r>) -> Option<&'r str> {
         let project = self.cluster.project.as_str()?.to_owned();
         let location = self.cluster.location.as_str()?.to_owned();
         reading.ask(Query::ServerConfig { project, location })?["validMasterVersions"][0].as_str()

@@ -4,7 +4,7 @@ use gkeel_spec::{Author, Node};
 
 use super::call::GkeCall;
 use super::{autoscaling, node_config};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::inputs::ModuleVersion;
 use crate::value::{blocks, compose, derived, not};
@@ -99,7 +99,7 @@ const NEGATED: &[(&str, &str)] = &[
     ("network_policy", "addons_config.network_policy_config.disabled"),
 ];
 
-pub fn block(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Arguments {
+pub fn block(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Arguments {
     let mut cluster = call.arguments();
     place(call, &mut cluster, reading);
     pass_inputs(call, &mut cluster);
@@ -118,7 +118,7 @@ pub fn block(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Arguments {
     cluster
 }
 
-fn place(call: &GkeCall<'_>, cluster: &mut Arguments, reading: &mut Reading<'_>) {
+fn place(call: &GkeCall<'_>, cluster: &mut Arguments, reading: &mut ReaderState<'_>) {
     cluster.set("name", &call.cluster.name);
     cluster.set("project", &call.cluster.project);
     cluster.set("location", &call.cluster.location);

@@ -3,12 +3,12 @@
 use gkeel_spec::{Node, Origin, Resource, Value};
 
 use super::call::GkeCall;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::provider::{CONFIG_MAP, CONFIG_MAP_DATA};
 use crate::value::{blocks, to_text};
 
-pub fn declare(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+pub fn declare(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let mut resources = Vec::new();
     let mut dns = block(call, call.fixed("kube-dns"));
     for (input, key) in

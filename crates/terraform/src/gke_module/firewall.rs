@@ -5,7 +5,7 @@ use gkeel_spec::{Node, Query, Resource};
 use serde_json::Value as Json;
 
 use super::call::GkeCall;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When, concat};
 use crate::provider;
 use crate::value::{blocks, compose, derived, to_int};
@@ -13,7 +13,7 @@ use crate::value::{blocks, compose, derived, to_int};
 const EVERY_PROTOCOL: [&str; 6] = ["tcp", "udp", "icmp", "sctp", "esp", "ah"];
 const READ_ONLY_PORT: &str = "10255";
 
-pub fn declare(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+pub fn declare(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let mut rules = Rules { call, reading, blocks: Vec::new() };
     let all = call.on("add_cluster_firewall_rules");
     if all != When::No {
@@ -38,7 +38,7 @@ pub fn declare(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
 
 struct Rules<'a, 'r> {
     call: &'a GkeCall<'a>,
-    reading: &'a mut Reading<'r>,
+    reading: &'a mut ReaderState<'r>,
     blocks: Vec<Arguments>,
 }
 

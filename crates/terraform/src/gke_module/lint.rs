@@ -9,7 +9,7 @@ use super::call::GkeCall;
 use super::node_config::KUBELET_KEYS;
 use super::pool::BATCH_KEYS;
 use super::pool_entry::PoolEntry;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::suggest::did_you_mean;
 
@@ -29,7 +29,7 @@ const UPGRADE_SETTING_IGNORED: RuleId = RuleId("upgrade-setting-ignored");
 const MOST_CANDIDATES: usize = 100;
 const IMPLICIT_POOL: &str = "default-node-pool";
 
-pub fn inputs(call: &GkeCall<'_>, reading: &mut Reading<'_>) {
+pub fn inputs(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) {
     let found = &mut reading.diagnostics;
     for pool in call.pools.iter().filter(|pool| pool.entry.as_map().is_some()) {
         found.extend(unknown_keys(call, pool));

@@ -26,7 +26,7 @@ use gkeel_spec::{FieldPath, Node, Resource};
 pub(crate) use spelling::input_behind;
 pub use spelling::spelling;
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::inputs::Inputs;
 use crate::provider::{self, Defaults, Lifecycle};
@@ -48,7 +48,7 @@ pub fn read(
     inputs: &Inputs,
     address: &str,
     defaults: &Defaults,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Declared {
     let wrapped = safer::wrapped(inputs);
     let inputs = wrapped.as_ref().unwrap_or(inputs);
@@ -73,7 +73,7 @@ pub fn read(
 }
 
 /// The cluster, and its default pool if that stays.
-fn read_cluster(call: &GkeCall<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+fn read_cluster(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let arguments = cluster::block(call, reading);
     let mut lifecycle = Lifecycle::default();
     if !call.autopilot {

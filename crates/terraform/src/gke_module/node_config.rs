@@ -127,7 +127,7 @@ fn own<'a>(call: &'a GkeCall<'_>, input: &str, pool: &'a Node) -> &'a Node {
 /// A pool's labels or metadata, with `cluster_name` and `node_pool` added unless that is turned off.
 fn with_names(call: &GkeCall<'_>, input: &str, pool: &Node, by_default: When) -> Node {
     let switches = entry(call, input, "default_values");
-    let mut names = Map::new();
+    let mut names = Map::default();
     for (key, name) in [("cluster_name", &call.cluster.name), ("node_pool", pool)] {
         let wanted = switches.at(key).map_or_else(|| by_default.clone(), When::on);
         if wanted != When::No {

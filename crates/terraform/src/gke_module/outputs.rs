@@ -46,7 +46,7 @@ const OF_THE_LIVE_CLUSTER: [&str; 18] = [
 pub fn of(call: &GkeCall<'_>, address: &str) -> Node {
     let cluster = &call.cluster;
     let id = cluster_id(cluster);
-    let mut outputs = call.fixed(Map::new());
+    let mut outputs = call.fixed(Map::default());
     for name in OF_THE_LIVE_CLUSTER {
         outputs.set(name, call.unknown(format!("{address}.{name}")));
     }

@@ -39,7 +39,9 @@ impl<'a> PoolEntry<'a> {
 
     /// A key's value. Null if the entry lacks it or the release does not read it.
     pub fn get(&self, key: &str) -> Node {
-        if self.reads(key) { self.written(key) } else { Node::default() }
+        // Most keys are not written, which is quicker to find than whether they are read.
+        let value = self.written(key);
+        if value.is_null() || self.reads(key) { value } else { Node::default() }
     }
 
     /// A key's value, whether or not the release reads it from every pool.

@@ -2,7 +2,7 @@
 
 use gkeel_spec::{Answers, Value};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::inputs::{Inputs, Module, ModuleVersion};
 use crate::value::{derived, supplied, to_int};
@@ -54,7 +54,7 @@ pub fn wrapped(safer: &Inputs) -> Option<Inputs> {
 
     // Whatever is wrong with these values was reported for the outer call.
     let mut inner =
-        Inputs::read(module, safer.version, &passed.0, &mut Reading::new(&Answers::new()));
+        Inputs::read(module, safer.version, &passed.0, &mut ReaderState::new(&Answers::new()));
     inner.values.set("service_account", account);
     Some(inner)
 }

@@ -4,7 +4,7 @@ use gkeel_gke::defaults;
 use gkeel_spec::{Answers, Author, Kind, Node, Origin, Resource};
 use serde_json::{Value as Json, json};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::inputs::{Inputs, Module, ModuleVersion};
 use crate::provider::Defaults;
 use crate::provider::table::snake_case;
@@ -85,7 +85,7 @@ pub(super) fn made_up_calls(module: Module, version: ModuleVersion) -> [Json; 3]
 pub(super) fn resources(module: Module, version: ModuleVersion, call: &Json) -> Vec<Resource> {
     let arguments = Node::from_json(call, &Origin { author: Author::User, ..Origin::default() });
     let answers = Answers::new();
-    let mut reading = Reading::new(&answers);
+    let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &arguments, &mut reading);
     super::read(&inputs, "module.gke", &Defaults::default(), &mut reading).resources
 }

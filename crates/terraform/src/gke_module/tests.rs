@@ -55,7 +55,7 @@ fn call_with(folder: &str, version: ModuleVersion, extra: Json, answers: &Answer
     let mut arguments = json!({"project_id": "p", "name": "shop", "region": "us-east1",
         "network": "net", "subnetwork": "sub", "ip_range_pods": "pods", "ip_range_services": "svc"});
     arguments.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
-    let mut reading = Reading::new(answers);
+    let mut reading = ReaderState::new(answers);
     let inputs =
         Inputs::read(Module::gke(folder).unwrap(), version, &node(&arguments), &mut reading);
     let declared = read(&inputs, "module.gke", &Defaults::default(), &mut reading);
@@ -127,7 +127,7 @@ impl Trial {
 
     fn outcome(&self, call: &Json) -> Vec<String> {
         let summary = |it: &Resource| {
-            let (label, protected) = (it.label(), it.options.protected_by().is_some());
+            let (label, protected) = (it.shown_id(), it.options.protected_by().is_some());
             let unknown: Vec<_> = it.body.unknowns().into_iter().map(|it| &it.1.value).collect();
             format!("{label:?} {} {unknown:?} {protected}", it.body.to_json())
         };

@@ -6,7 +6,7 @@ use gkeel_spec::{Author, Node};
 
 use super::call::GkeCall;
 use super::lint::later;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::value::{blocks, describe, to_bool, to_int};
 
@@ -31,7 +31,7 @@ const CHOICES: &[(&str, u16, &[&str])] = &[
     ]),
 ];
 
-pub fn inputs(call: &GkeCall<'_>, reading: &mut Reading<'_>) {
+pub fn inputs(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) {
     let found = location(call).into_iter().chain(choices(call)).chain(others(call));
     reading.diagnostics.extend(found.chain(nameless_pools(call)).chain(switches(call)));
 }

@@ -7,11 +7,11 @@ use gkeel_spec::{Author, Map, Node, Origin, Value};
 use indexmap::IndexMap;
 
 use super::types::{InputField, InputType};
-use crate::Reading;
+use crate::ReaderState;
 use crate::suggest::did_you_mean;
 use crate::value::{describe, to_bool, to_float, to_int, to_text};
 
-pub fn input(ty: &InputType, given: &Node, name: &Arc<str>, reading: &mut Reading<'_>) -> Node {
+pub fn input(ty: &InputType, given: &Node, name: &Arc<str>, reading: &mut ReaderState<'_>) -> Node {
     let origin = Origin { spelling: Some(Arc::clone(name)), holder: None, ..given.origin.clone() };
     Converter { input: name, reading }.convert(ty, given, origin)
 }
@@ -20,7 +20,7 @@ type Attributes = IndexMap<Arc<str>, InputField>;
 
 struct Converter<'r, 'a> {
     input: &'r Arc<str>,
-    reading: &'r mut Reading<'a>,
+    reading: &'r mut ReaderState<'a>,
 }
 
 impl Converter<'_, '_> {
@@ -63,7 +63,7 @@ impl Converter<'_, '_> {
 
     /// Terraform keeps a map in the order of its keys.
     fn map(&mut self, element: &InputType, entries: &Map, map: &Origin) -> Value {
-        let mut converted = Map::with_capacity(entries.len());
+        let mut converted = Map::with_capacity_and_hasher(entries.len(), Default::default());
         for (key, entry) in entries {
             let origin = self.below(map, entry, None);
             converted.insert(key.clone(), self.convert(element, entry, origin));
@@ -73,7 +73,7 @@ impl Converter<'_, '_> {
     }
 
     fn object(&mut self, attributes: &Attributes, entries: &Map, object: &Origin) -> Value {
-        let mut converted = Map::with_capacity(attributes.len());
+        let mut converted = Map::with_capacity_and_hasher(attributes.len(), Default::default());
         for (name, field) in attributes {
             let value = self.attribute(name, field, entries.get(&**name), object);
             converted.insert(name.to_string(), value);

@@ -18,7 +18,7 @@ use table::InputRow;
 pub use table::Module;
 pub use version::{ModuleVersion, Pin};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::suggest::did_you_mean;
 use crate::value::supplied;
@@ -54,10 +54,10 @@ impl Inputs {
         module: Module,
         version: ModuleVersion,
         arguments: &Node,
-        reading: &mut Reading<'_>,
+        reading: &mut ReaderState<'_>,
     ) -> Self {
         let call = &arguments.origin;
-        let mut values = Map::with_capacity(160);
+        let mut values = Map::with_capacity_and_hasher(160, Default::default());
         for row in module.inputs(version) {
             let given = arguments.as_map().and_then(|given| given.get(row.name));
             let value = match given.filter(|given| row.nullable || !given.is_null()) {
@@ -115,7 +115,7 @@ impl Inputs {
     }
 }
 
-fn default(row: &InputRow, module: Module, call: &Origin, reading: &mut Reading<'_>) -> Node {
+fn default(row: &InputRow, module: Module, call: &Origin, reading: &mut ReaderState<'_>) -> Node {
     let origin = Origin {
         span: call.anchor(),
         spelling: Some(Arc::clone(row.spelling())),

@@ -12,7 +12,7 @@ use serde_json::Value as Json;
 
 use super::types::{self, InputType};
 use super::version::{ModuleVersion, Pin};
-use crate::Reading;
+use crate::ReaderState;
 
 const POOL_KEY: &str = "node_pools.";
 
@@ -127,7 +127,7 @@ impl Module {
         self,
         pin: Pin<'_>,
         at: Option<Span>,
-        reading: &mut Reading<'_>,
+        reading: &mut ReaderState<'_>,
     ) -> ModuleVersion {
         let known: Vec<_> = self.versions().collect();
         pin.resolve(&known).unwrap_or_else(|nearest| {

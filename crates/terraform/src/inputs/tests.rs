@@ -8,7 +8,7 @@ use crate::testing::node;
 
 fn read(module: Module, version: ModuleVersion, arguments: &Json) -> (Inputs, Vec<String>) {
     let answers = Answers::new();
-    let mut reading = Reading::new(&answers);
+    let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &node(arguments), &mut reading);
     let text = |d: &Diagnostic| format!("{}: {}", d.message, d.help.as_deref().unwrap_or(""));
     (inputs, reading.diagnostics.iter().map(text).collect())
@@ -18,7 +18,7 @@ fn read(module: Module, version: ModuleVersion, arguments: &Json) -> (Inputs, Ve
 fn a_pin_selects_the_newest_version_that_it_admits() {
     let answers = Answers::new();
     let resolve = |folder, pin| {
-        let mut reading = Reading::new(&answers);
+        let mut reading = ReaderState::new(&answers);
         let version = Module::gke(folder).unwrap().resolve(pin, None, &mut reading);
         (version, !reading.diagnostics.is_empty())
     };

@@ -11,7 +11,7 @@ use gkeel_spec::{
 
 use super::table::OF_DEFAULT_POOL;
 use super::{ResourceBlock, conflicts, implied, lifecycle, links, pool, translate};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::When;
 use crate::value::{blocks, derived, each_item, not, supplied, to_bool};
 
@@ -126,7 +126,7 @@ const ENDPOINTS: ImpliedFields = implied! {
     }
 };
 
-pub fn read(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+pub fn read(block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let name = block.required("name", reading);
     conflicts::OF_CLUSTER.report(block, reading);
     conflicts::report_lone(block, reading);
@@ -182,7 +182,7 @@ pub fn read(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Vec<Resourc
 fn pools(
     cluster: &mut Resource,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Vec<Resource> {
     let mut pools = match block.get("node_pool") {
         Some(_) => inline_pools(cluster, block, reading),
@@ -216,7 +216,7 @@ fn public_config(mut pool: Resource) -> Option<serde_json::Value> {
     Some(config.to_json())
 }
 
-fn doubt_default_pool(cluster: &Resource, unknown_argument: &str, reading: &mut Reading<'_>) {
+fn doubt_default_pool(cluster: &Resource, unknown_argument: &str, reading: &mut ReaderState<'_>) {
     let resources = Pattern {
         kind: Some(Kind::NodePool),
         cluster: cluster.as_cluster_ref().id(),
@@ -229,7 +229,7 @@ fn doubt_default_pool(cluster: &Resource, unknown_argument: &str, reading: &mut 
 fn inline_pools(
     cluster: &Resource,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Vec<Resource> {
     let declared = block.get("node_pool").map(blocks).unwrap_or_default();
     let read = |(index, arguments)| {
@@ -244,9 +244,9 @@ fn inline_pools(
 fn default_pool(
     cluster: &Resource,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Resource {
-    let mut arguments = derived(block.arguments, Map::new());
+    let mut arguments = derived(block.arguments, Map::default());
     arguments.set("name", supplied(&cluster.origin, defaults::POOL_NAME));
     for (own, of_pool) in OF_DEFAULT_POOL {
         if let Some(mut given) = block.get(own).cloned() {
@@ -318,7 +318,7 @@ fn authorize_binaries(cluster: &mut Resource, block: &ResourceBlock<'_>) {
     if let Some(flag) = flag {
         cluster.body.set("binaryAuthorization.enabled", When::on(flag).to_node(flag));
     } else {
-        cluster.body.set("binaryAuthorization", supplied(&cluster.origin, Map::new()));
+        cluster.body.set("binaryAuthorization", supplied(&cluster.origin, Map::default()));
         implied::apply(cluster, NO_BINARY_AUTHORIZATION);
     }
 }
@@ -328,7 +328,7 @@ fn authorize_binaries(cluster: &mut Resource, block: &ResourceBlock<'_>) {
 fn admit_privileged_workloads(
     cluster: &mut Resource,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) {
     const CONFIG: &str = "autopilot.privilegedAdmissionConfig";
     const PATHS: &str = "autopilot.privilegedAdmissionConfig.allowlistPaths";
@@ -354,7 +354,7 @@ fn admit_privileged_workloads(
 fn mention_default_monitoring(
     cluster: &Resource,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) {
     let config = block.get("monitoring_config").and_then(|it| blocks(it).first());
     let is_silent = |it: &&Node| !it.is_unknown() && it.get("enable_components").is_none();
@@ -388,7 +388,7 @@ fn write_links(cluster: &mut Resource) {
 }
 
 /// A zonal cluster's `node_locations` are its zones besides its own.
-fn add_own_zone(cluster: &mut Resource, reading: &mut Reading<'_>) {
+fn add_own_zone(cluster: &mut Resource, reading: &mut ReaderState<'_>) {
     let location = &cluster.location;
     let Some(Value::List(zones)) = cluster.body.at_mut("locations").map(|list| &mut list.value)
     else {

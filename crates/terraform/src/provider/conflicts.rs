@@ -5,7 +5,7 @@ use gkeel_spec::{Author, Dialect, Node, Query, Resource};
 use serde_json::Value as Json;
 
 use super::ResourceBlock;
-use crate::Reading;
+use crate::ReaderState;
 use crate::value::{argument, blocks, to_bool, to_int};
 
 /// An argument, with a test of its value.
@@ -100,7 +100,7 @@ fn is_positive(value: &Node) -> bool {
 }
 
 /// What the provider refuses of a cluster, and is no pair of arguments.
-pub fn report_lone(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+pub fn report_lone(block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) {
     if block.dialect != Dialect::Provider {
         return;
     }
@@ -127,7 +127,7 @@ pub fn report_lone(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
 pub fn report_node_version(
     block: &ResourceBlock<'_>,
     cluster: &Resource,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Option<()> {
     let nodes = block
         .get("node_version")
@@ -136,7 +136,7 @@ pub fn report_node_version(
     if nodes.as_str()?.split('-').next() == control_plane.split('-').next() {
         return None;
     }
-    let live = cluster.label().cluster_id().filter(|_| cluster.id().is_some());
+    let live = cluster.shown_id().cluster_id().filter(|_| cluster.id().is_some());
     if live.and_then(|id| reading.ask(Query::cluster(id))).is_none_or(Json::is_null) {
         let message =
             "Terraform creates a cluster only if `node_version` equals `min_master_version`";
@@ -153,7 +153,7 @@ pub fn report_node_version(
 pub struct Table(Conflicts);
 
 impl Table {
-    pub fn report(&self, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+    pub fn report(&self, block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) {
         // An unknown value may turn out to be null, and an unknown list of blocks to be empty.
         // A module may leave out a whole block for what is in it.
         let is_sure = |value: &Node| match block.dialect {

@@ -8,7 +8,7 @@ use gkeel_spec::grant::{project_of, with_project};
 use gkeel_spec::{Kind, Node, Resource, Value};
 
 use super::{ResourceBlock, lifecycle};
-use crate::Reading;
+use crate::ReaderState;
 use crate::value::{compose, derived, supplied};
 
 /// A grant has no name at Google, so it goes by `address`, which is its block's.
@@ -16,7 +16,7 @@ pub fn read(
     holder: &PolicyHolder,
     address: &str,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Resource {
     let resource = path(holder, block, reading);
     let members = match block.resource_type == holder.terraform {
@@ -59,7 +59,7 @@ fn name_of(address: &str) -> String {
 }
 
 /// The path of what the role is granted on. The provider takes a path, a link, or a short name.
-fn path(holder: &PolicyHolder, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Node {
+fn path(holder: &PolicyHolder, block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) -> Node {
     let project = block.project(reading);
     if holder.argument == "project" {
         return compose([&project], |[id]| {

@@ -24,7 +24,7 @@ pub use lifecycle::Lifecycle;
 pub use links::{account_email, cluster_id, network_link, subnetwork_link};
 pub use spelling::{fields_of, spelling};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::value::{argument, compose, derived, describe, supplied, to_text};
 
 pub const CLUSTER: &str = "google_container_cluster";
@@ -81,7 +81,7 @@ pub struct ResourceBlock<'a> {
 /// The resources that a block declares: one, or a cluster and then the pools inside its block.
 ///
 /// Pools that cannot be counted come as one pool whose name is unknown.
-pub fn read(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Vec<Resource> {
+pub fn read(block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) -> Vec<Resource> {
     let mut resources = match kind_of(block.resource_type) {
         Some(Kind::Cluster) => cluster::read(block, reading),
         Some(Kind::NodePool) => vec![pool::read(block, reading)],
@@ -114,7 +114,7 @@ impl<'a> ResourceBlock<'a> {
     }
 
     /// An argument that is part of the resource's identity: a string or an unknown.
-    fn text(&self, path: &str, reading: &mut Reading<'_>) -> Option<Node> {
+    fn text(&self, path: &str, reading: &mut ReaderState<'_>) -> Option<Node> {
         let given = self.get(path)?;
         let mut text = match to_text(given) {
             Some(text) => derived(given, text),
@@ -130,7 +130,7 @@ impl<'a> ResourceBlock<'a> {
         Some(text)
     }
 
-    fn required(&self, path: &str, reading: &mut Reading<'_>) -> Node {
+    fn required(&self, path: &str, reading: &mut ReaderState<'_>) -> Node {
         self.text(path, reading).unwrap_or_else(|| {
             let message = format!("`{}` needs the argument `{path}`", self.resource_type);
             let missing = Diagnostic::error(rule::MISSING_REQUIRED_INPUT, message);
@@ -139,19 +139,19 @@ impl<'a> ResourceBlock<'a> {
         })
     }
 
-    fn project(&self, reading: &mut Reading<'_>) -> Node {
+    fn project(&self, reading: &mut ReaderState<'_>) -> Node {
         self.text("project", reading)
             .unwrap_or_else(|| self.inherited(&self.defaults.project, "project"))
     }
 
     /// `region` and `zone` are what early providers called it.
-    fn location(&self, reading: &mut Reading<'_>) -> Node {
+    fn location(&self, reading: &mut ReaderState<'_>) -> Node {
         (["location", "region", "zone"].iter().find_map(|name| self.text(name, reading)))
             .unwrap_or_else(|| self.inherited(&self.defaults.location, "location"))
     }
 
     /// A region, which may be given as a link or left to the provider.
-    fn place(&self, argument: &str, reading: &mut Reading<'_>) -> Node {
+    fn place(&self, argument: &str, reading: &mut ReaderState<'_>) -> Node {
         let given = self.text(argument, reading);
         let region = given.unwrap_or_else(|| self.inherited(&self.defaults.location, argument));
         compose([&region], |[it]| gkeel_gke::link::name(it).to_owned())
@@ -174,7 +174,7 @@ impl<'a> ResourceBlock<'a> {
         }
         for (key, label) in defaults.as_map().into_iter().flatten() {
             if body.get(field).is_none() {
-                body.set(field, derived(defaults, Map::new()));
+                body.set(field, derived(defaults, Map::default()));
             }
             let label = to_text(label).map_or_else(|| label.clone(), |text| derived(label, text));
             let labels = body.at_mut(field).and_then(Node::as_map_mut);

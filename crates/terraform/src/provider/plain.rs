@@ -8,12 +8,12 @@ use gkeel_kinds::{ClusterTie, Mark, Storage};
 use gkeel_spec::{ClusterRef, Kind, Map, Node, Resource};
 
 use super::{CONFIG_MAP_DATA, ResourceBlock, implied, lifecycle, links, translate};
-use crate::Reading;
+use crate::ReaderState;
 use crate::value::{compose, derived, supplied, to_bool};
 
 /// Arguments by which the provider does more than send a field.
 const NOT_HONOURED: [(&str, &str); 3] = [
-    ("delete_default_routes_on_create", "it does not manage routes"),
+    ("delete_default_routes_on_create", "it does not delete the routes that Google makes"),
     ("initial_nat_ips", "write the addresses in `nat_ips`"),
     ("md5_authentication_keys", "it does not manage the keys of BGP sessions"),
 ];
@@ -22,7 +22,7 @@ pub fn read(
     kind: Kind,
     form: &Terraform,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Resource {
     let body = translate::body(kind, block.resource_type, block.arguments, reading);
     let project = block.project(reading);
@@ -43,14 +43,13 @@ fn as_declared(
     resource: &mut Resource,
     form: &Terraform,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) {
     let declaration = resource.kind.declaration();
     resource.name = block.required(form.name, reading);
     if resource.kind == Kind::Topic {
         // The provider also takes a topic's path as its name.
-        resource.name =
-            compose([&resource.name], |[it]| it.rsplit('/').next().unwrap_or(it).to_owned());
+        resource.name = compose([&resource.name], |[it]| link::name(it).to_owned());
     }
     if let Storage::Entry { parent, .. } = declaration.storage {
         let parent = block.required(&parent.as_str().to_lowercase(), reading);
@@ -88,20 +87,24 @@ fn as_declared(
     if let Mark::Labels(field) = declaration.mark {
         block.add_default_labels(&mut resource.body, field);
         resource.options.shares_labels = true;
-    } else if resource.kind == Kind::Address {
+    } else if resource.kind.schema().is_some_and(|schema| schema.field("labels").is_some()) {
         block.add_default_labels(&mut resource.body, "labels");
         resource.options.shares_labels = true;
     }
 }
 
-fn service_account(account: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+fn service_account(
+    account: &mut Resource,
+    block: &ResourceBlock<'_>,
+    reading: &mut ReaderState<'_>,
+) {
     account.name = links::account_email(&account.project, &block.required("account_id", reading));
     if let Some(disabled) = block.get("disabled").filter(|flag| to_bool(flag) == Some(true)) {
         reading.report(unsupported(disabled, "`disabled`: it does not disable service accounts"));
     }
 }
 
-fn iam_member(grant: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+fn iam_member(grant: &mut Resource, block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) {
     grant.project = compose([&grant.project], |[id]| id.trim_start_matches("projects/").to_owned());
     for field in ["role", "member"] {
         grant.body.set(field, block.required(field, reading));
@@ -111,7 +114,7 @@ fn iam_member(grant: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Rea
     }
 }
 
-fn config_map(map: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+fn config_map(map: &mut Resource, block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) {
     let cluster = map.cluster.get_or_insert_with(|| {
         let unknown = block.unknown("the cluster of the kubernetes provider");
         ClusterRef { project: unknown.clone(), location: unknown.clone(), name: unknown }
@@ -122,7 +125,7 @@ fn config_map(map: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Readi
         .unwrap_or_else(|| supplied(&map.origin, "default"));
     let data = block.get("data").map(|data| translate::strings("data", data, reading));
     let data = data.filter(|data| !data.is_null());
-    map.body.set("data", data.unwrap_or_else(|| supplied(&map.origin, Map::new())));
+    map.body.set("data", data.unwrap_or_else(|| supplied(&map.origin, Map::default())));
     map.options.shared = block.resource_type == CONFIG_MAP_DATA;
     if let Some(binary) = block.get("binary_data") {
         reading.report(unsupported(binary, "`binary_data`: it manages text data only"));

@@ -9,7 +9,7 @@ use gkeel_spec::{ClusterRef, Kind, Node, Origin, Query, Resource, Sizing, Value,
 
 use super::implied;
 use super::{ResourceBlock, conflicts, lifecycle, links, translate};
-use crate::Reading;
+use crate::ReaderState;
 use crate::value::{derived, supplied, to_bool, to_int};
 
 const EVERY_POOL: ImpliedFields = implied! {
@@ -41,7 +41,7 @@ const EVERY_POOL: ImpliedFields = implied! {
     "" { "autoscaling.enabled": Zero, "placementPolicy": Zero, "queuedProvisioning.enabled": Zero }
 };
 
-pub fn read(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Resource {
+pub fn read(block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) -> Resource {
     let cluster = block.cluster.clone().unwrap_or_else(|| {
         let name = block.required("cluster", reading);
         links::cluster_at(&name).unwrap_or_else(|| ClusterRef {
@@ -56,7 +56,7 @@ pub fn read(block: &ResourceBlock<'_>, reading: &mut Reading<'_>) -> Resource {
 pub fn inside(
     cluster: ClusterRef,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Resource {
     let name =
         block.text("name", reading).unwrap_or_else(|| generated_name(&cluster, block, reading));
@@ -83,7 +83,7 @@ fn is_a_count(path: &[String]) -> bool {
     matches!(path, [name] if name == "node_count" || name == "initial_node_count")
 }
 
-fn size(pool: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Reading<'_>) {
+fn size(pool: &mut Resource, block: &ResourceBlock<'_>, reading: &mut ReaderState<'_>) {
     let count = block.get("node_count");
     let ignored = block.lifecycle.ignores("node_count")
         || block.get("ignore_node_count_changes").is_some_and(|flag| to_bool(flag) != Some(false));
@@ -106,7 +106,7 @@ fn size(pool: &mut Resource, block: &ResourceBlock<'_>, reading: &mut Reading<'_
 }
 
 /// The provider refuses the pair only when it creates a pool. An import leaves both on a live one.
-fn severity_of_both_counts(pool: &Resource, reading: &mut Reading<'_>) -> Option<Severity> {
+fn severity_of_both_counts(pool: &Resource, reading: &mut ReaderState<'_>) -> Option<Severity> {
     let cluster = pool.cluster.as_ref().and_then(ClusterRef::id);
     let live = cluster.and_then(|id| reading.ask(Query::cluster(id)));
     let Some((live, name)) = live.zip(pool.name.as_str()) else { return Some(Severity::Warning) };
@@ -153,7 +153,7 @@ pub fn is_made_from(prefix: &str, name: &str) -> bool {
 fn generated_name(
     cluster: &ClusterRef,
     block: &ResourceBlock<'_>,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Node {
     let prefix = (block.text(NAME_PREFIX, reading))
         .unwrap_or_else(|| supplied(&block.arguments.origin, "terraform-"));

@@ -177,7 +177,9 @@ pub fn is_derived(message: &Message, field: &Field) -> bool {
 
 /// Whether a field has no block, because its own fields are arguments of `message`'s block.
 fn is_split(message: &Message, field: &str) -> bool {
-    let reaches_into = |row: &ArgumentRow| row.field.split('.').next() == Some(field);
+    let reaches_into = |row: &ArgumentRow| {
+        row.field.strip_prefix(field).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
     field != "controlPlaneEndpointsConfig" && rows(message).iter().any(reaches_into)
 }
 

@@ -14,7 +14,7 @@ struct Outcome {
 fn read_with(ty: &str, arguments: Json, lifecycle: Lifecycle, answers: &Answers) -> Outcome {
     let defaults =
         Defaults { project: Node::of("p"), location: Node::of("us-east1-b"), ..<_>::default() };
-    let mut reading = Reading::new(answers);
+    let mut reading = ReaderState::new(answers);
     let arguments = node(&arguments);
     let resources = read(
         &ResourceBlock { lifecycle, ..ResourceBlock::new(ty, &arguments, &defaults) },
@@ -31,7 +31,7 @@ fn resources(ty: &str, arguments: Json) -> Vec<Resource> {
 }
 
 fn names(resources: &[Resource]) -> Vec<String> {
-    resources.iter().map(|resource| resource.label().name).collect()
+    resources.iter().map(|resource| resource.shown_id().name).collect()
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn values_take_the_types_and_names_of_the_api() {
                 "guest_accelerator": [{"type": "nvidia-l4", "count": 0}],
                 "taint": {"key": "k", "value": "", "effect": "NO_SCHEDULE"}}]}),
     )[0];
-    assert_eq!(pool.label().to_string(), "projects/q/locations/us-west1/clusters/c/nodePools/n");
+    assert_eq!(pool.shown_id().to_string(), "projects/q/locations/us-west1/clusters/c/nodePools/n");
     assert_eq!(
         pool.body.to_json(),
         json!({"name": "n", "initialNodeCount": 2, "maxPodsConstraint": {"maxPodsPerNode": "32"},
@@ -248,7 +248,7 @@ fn a_secret_stays_one_when_it_moves() {
         Origin { secret: true, ..Origin::default() };
     let (defaults, answers) = (Defaults::default(), Answers::new());
     let found =
-        read(&ResourceBlock::new(CLUSTER, &arguments, &defaults), &mut Reading::new(&answers));
+        read(&ResourceBlock::new(CLUSTER, &arguments, &defaults), &mut ReaderState::new(&answers));
     assert!(found[0].body.to_json().to_string().contains("hidden"));
     assert!(!found[0].body.to_printable_json().to_string().contains("hidden"));
 }

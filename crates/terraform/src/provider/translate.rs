@@ -6,13 +6,13 @@ use gkeel_spec::{Kind, Map, Node, Origin, Value};
 
 use super::links;
 use super::table::{self, ArgumentRow, Form};
-use crate::Reading;
+use crate::ReaderState;
 use crate::suggest::did_you_mean;
 use crate::value::{self, blocks, derived, describe, not, to_bool, to_float, to_int, to_text};
 
 /// The body that `arguments` spell. Like the provider, it leaves out what is empty or unspecified.
-pub fn body(kind: Kind, block: &str, arguments: &Node, reading: &mut Reading<'_>) -> Node {
-    let Some(root) = kind.schema() else { return derived(arguments, Map::new()) };
+pub fn body(kind: Kind, block: &str, arguments: &Node, reading: &mut ReaderState<'_>) -> Node {
+    let Some(root) = kind.schema() else { return derived(arguments, Map::default()) };
     let mut translator = Translator { root, outside: Vec::new(), reading };
     let mut body = translator.message(root, arguments, block, &arguments.origin);
     for (path, node) in translator.outside {
@@ -22,7 +22,7 @@ pub fn body(kind: Kind, block: &str, arguments: &Node, reading: &mut Reading<'_>
 }
 
 /// A map of strings that belongs to no message. Null if it is empty.
-pub fn strings(name: &str, given: &Node, reading: &mut Reading<'_>) -> Node {
+pub fn strings(name: &str, given: &Node, reading: &mut ReaderState<'_>) -> Node {
     let Some(root) = Kind::Cluster.schema() else { return Node::default() };
     let mut translator = Translator { root, outside: Vec::new(), reading };
     translator.value(&Type::Map(Box::new(Type::String)), given, name, &given.origin)
@@ -32,7 +32,7 @@ struct Translator<'r, 'a> {
     root: &'static Message,
     /// Fields that lie outside the message of the block that sets them.
     outside: Vec<(&'static str, Node)>,
-    reading: &'r mut Reading<'a>,
+    reading: &'r mut ReaderState<'a>,
 }
 
 impl Translator<'_, '_> {
@@ -50,7 +50,7 @@ impl Translator<'_, '_> {
             self.outside.extend(outside.map(|path| (path, unknown.clone())));
             return unknown;
         };
-        let mut body = Node::new(Map::new(), origin.clone());
+        let mut body = Node::new(Map::default(), origin.clone());
         for (argument, given) in arguments.iter().filter(|(_, given)| !given.is_null()) {
             if let Some(row) = rows.iter().find(|row| row.argument == argument) {
                 let node = self.exception(message, row, given, origin);
@@ -108,7 +108,7 @@ impl Translator<'_, '_> {
     fn keyed(&mut self, ty: &Type, given: &Node, name: &str, key: &str, parent: &Origin) -> Node {
         let Type::Map(element) = ty else { return Node::default() };
         let origin = inherit(given, name, parent);
-        let mut map = Map::new();
+        let mut map = Map::default();
         for block in blocks(given) {
             let key = block.at(key).unwrap_or(block);
             let Some(key) = to_text(key) else {
@@ -162,7 +162,7 @@ impl Translator<'_, '_> {
     }
 
     fn map(&mut self, element: &Type, entries: &Map, name: &str, origin: &Origin) -> Value {
-        let mut map = Map::with_capacity(entries.len());
+        let mut map = Map::with_capacity_and_hasher(entries.len(), Default::default());
         for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_null()) {
             let entry = match entry.as_str() {
                 Some(text) => Node::new(text, inherit(entry, name, origin)),

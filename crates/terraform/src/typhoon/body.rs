@@ -5,7 +5,7 @@ use gkeel_spec::{Map, Node, Origin, Value};
 use gkeel_workers::{Os, Release};
 
 use super::version::release;
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::{Arguments, When};
 use crate::inputs::{Inputs, ModuleVersion};
 use crate::value::{compose, derived, supplied};
@@ -32,7 +32,7 @@ const RENAMED: [(&str, &str); 12] = [
     ("node_taints", "nodeTaints"),
 ];
 
-pub fn of(inputs: &Inputs, kubelet: Release, reading: &mut Reading<'_>) -> Node {
+pub fn of(inputs: &Inputs, kubelet: Release, reading: &mut ReaderState<'_>) -> Node {
     let call = &inputs.values.origin;
     let layout = release(inputs.version);
     let mut body = Arguments::new(call);
@@ -78,7 +78,7 @@ fn image(inputs: &Inputs) -> Node {
 }
 
 /// The provider sends no accelerator that lacks its count or its type.
-fn accelerators(inputs: &Inputs, reading: &mut Reading<'_>) -> Node {
+fn accelerators(inputs: &Inputs, reading: &mut ReaderState<'_>) -> Node {
     let (kind, count) = (inputs.get("accelerator_type"), inputs.get("accelerator_count"));
     let (has_kind, has_count) = (When::filled(kind), When::positive(count));
     let lone = match (&has_kind, &has_count) {
@@ -97,14 +97,14 @@ fn accelerators(inputs: &Inputs, reading: &mut Reading<'_>) -> Node {
     );
     let fields =
         [("acceleratorType".into(), kind.clone()), ("acceleratorCount".into(), count.clone())];
-    (has_kind & has_count).then(derived(kind, vec![derived(kind, Map::from(fields))]))
+    (has_kind & has_count).then(derived(kind, vec![derived(kind, Map::from_iter(fields))]))
 }
 
 pub fn snippets(given: &Node) -> Node {
     let Value::List(texts) = &given.value else { return given.clone() };
     let inline = |text: &Node| {
         let origin = Origin { secret: false, ..text.origin.clone() };
-        Node::new(Map::from([("inline".into(), text.clone())]), origin)
+        Node::new(Map::from_iter([("inline".into(), text.clone())]), origin)
     };
     derived(given, texts.iter().filter(|text| !text.is_null()).map(inline).collect::<Vec<_>>())
 }

@@ -7,7 +7,7 @@ use gkeel_workers::{Addon, ControlPlane, PlaneTexts, Release};
 
 use super::state::{self, Stored};
 use super::{TyphoonCall, body, version};
-use crate::Reading;
+use crate::ReaderState;
 use crate::builder::Arguments;
 use crate::gke_module::Declared;
 use crate::inputs::{Inputs, ModuleVersion};
@@ -57,7 +57,7 @@ pub fn read(
     treatment: Treatment,
     stored: Stored<'_>,
     sources: &Sources,
-    reading: &mut Reading<'_>,
+    reading: &mut ReaderState<'_>,
 ) -> Declared {
     let earlier = reading.diagnostics.len();
     let inputs = super::inputs(&mut call, &NEEDED, reading);
@@ -158,7 +158,10 @@ fn network_outputs(plane: &Resource) -> Map {
     let link = compose([&plane.project, &plane.name], |[project, name]| {
         format!("https://www.googleapis.com/compute/v1/projects/{project}/global/networks/{name}")
     });
-    Map::from([("network_name".into(), plane.name.clone()), ("network_self_link".into(), link)])
+    Map::from_iter([
+        ("network_name".into(), plane.name.clone()),
+        ("network_self_link".into(), link),
+    ])
 }
 
 /// Ties each worker pool to the managed cluster that it names, so that it is drained through it.

@@ -15,7 +15,7 @@ use gkeel_spec::{Dialect, Kind, Map, Node, Resource, Value};
 use gkeel_workers::{Pool, Texts};
 pub use version::{copy_is_not_read, count_is_size, local_copy};
 
-use crate::Reading;
+use crate::ReaderState;
 use crate::gke_module::Declared;
 use crate::inputs::{Inputs, Module, ModuleVersion, Pin};
 use crate::provider::Defaults;
@@ -51,7 +51,11 @@ pub struct TyphoonCall<'a> {
     pub pieces: &'a dyn Fn(&str) -> Vec<(usize, Span)>,
 }
 
-pub fn read(mut call: TyphoonCall<'_>, sources: &Sources, reading: &mut Reading<'_>) -> Declared {
+pub fn read(
+    mut call: TyphoonCall<'_>,
+    sources: &Sources,
+    reading: &mut ReaderState<'_>,
+) -> Declared {
     conceal_kubeconfig(&mut call, sources);
     let inputs = inputs(&mut call, &body::NEEDED, reading);
     let body = body::of(&inputs, version::kubelet(call.pin, inputs.version), reading);
@@ -65,7 +69,7 @@ pub fn read(mut call: TyphoonCall<'_>, sources: &Sources, reading: &mut Reading<
 }
 
 /// The call's inputs at its release. Those that are `needed` may not be null.
-fn inputs(call: &mut TyphoonCall<'_>, needed: &[&str], reading: &mut Reading<'_>) -> Inputs {
+fn inputs(call: &mut TyphoonCall<'_>, needed: &[&str], reading: &mut ReaderState<'_>) -> Inputs {
     let version = version::of(call, reading);
     if version < version::FIRST_FOR_TERRAFORM_0_12 {
         call.arguments.as_map_mut().into_iter().flat_map(Map::values_mut).for_each(flatten);
@@ -126,7 +130,7 @@ fn flatten(node: &mut Node) {
 }
 
 /// Reports inputs that are invalid or missing, and makes them unknown.
-fn validate(inputs: &mut Inputs, needed: &[&str], reading: &mut Reading<'_>) {
+fn validate(inputs: &mut Inputs, needed: &[&str], reading: &mut ReaderState<'_>) {
     let version = inputs.version;
     for (name, value) in inputs.values.as_map_mut().into_iter().flatten() {
         let choices = CHOICES.iter().find(|(input, since, _)| input == name && version >= *since);

@@ -15,7 +15,7 @@ fn call(os: &str, pin: &str, extra: &Json) -> (Declared, Vec<String>) {
     arguments.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
     let (answers, defaults) =
         (Answers::new(), Defaults { project: Node::of("p"), ..Defaults::default() });
-    let mut reading = Reading::new(&answers);
+    let mut reading = ReaderState::new(&answers);
     let call = TyphoonCall {
         module: module(os),
         pin: Pin::Ref(pin),

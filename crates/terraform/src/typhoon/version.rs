@@ -4,7 +4,7 @@ use gkeel_diag::{Diagnostic, Span, rule};
 use gkeel_workers::Release;
 
 use super::TyphoonCall;
-use crate::Reading;
+use crate::ReaderState;
 use crate::inputs::{Module, ModuleVersion, Pin};
 
 pub const FIRST_FOR_TERRAFORM_0_12: ModuleVersion = ModuleVersion(1, 15, 0);
@@ -37,7 +37,7 @@ pub fn count_is_size<'a>(
     version.is_some_and(|version| module.input_names(version).any(|name| name == "count"))
 }
 
-pub fn of(call: &TyphoonCall<'_>, reading: &mut Reading<'_>) -> ModuleVersion {
+pub fn of(call: &TyphoonCall<'_>, reading: &mut ReaderState<'_>) -> ModuleVersion {
     let arguments: Vec<_> =
         call.arguments.as_map().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
     let version = guess(call.module, &arguments).filter(|_| tag(call.pin).is_none());

@@ -77,7 +77,7 @@ impl<'a> Layout<'a> {
 
     /// The origin of what gkeel supplies.
     pub fn supplied(&self) -> Origin {
-        Origin { span: self.declared.origin.anchor(), ..Origin::default() }
+        self.declared.supplied()
     }
 
     pub fn get(&self, path: &str) -> Node {
@@ -139,7 +139,8 @@ impl<'a> Layout<'a> {
     pub fn record(&self, host: &str, target: &Resource, pointer: &str, ask: Ask<'_>) -> Resource {
         let live = target.id().and_then(|id| ask(Query::Resource(id)));
         let address = live.as_ref().and_then(|live| live.pointer(pointer)?.as_str());
-        let unknown = || Value::Unknown(format!("the address of {}", target.label().name).into());
+        let unknown =
+            || Value::Unknown(format!("the address of {}", target.shown_id().name).into());
         let address = Node::new(address.map_or_else(unknown, Value::from), self.supplied());
         let name = self.node(&json!(format!("{host}.")));
         let body = json!({"type": "A", "ttl": 300});

@@ -60,7 +60,7 @@ impl ControlPlane {
         let is_live = layout.as_ref().is_ok_and(|layout| layout.has_live_controller);
         let imported = self.existing_keys.take().filter(|_| is_live && stored.is_none());
         let keys = stored.or(imported.as_ref().map(Keys::summary));
-        let kubeconfig = kubeconfig(&self.declared, &self.declared.label().name, keys);
+        let kubeconfig = kubeconfig(&self.declared, &self.declared.shown_id().name, keys);
         let mut pool = self.first_pool();
         pool.texts.take_kubeconfig(&kubeconfig);
         let workers = pool.expand(sources);

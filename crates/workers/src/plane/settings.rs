@@ -9,6 +9,7 @@ use ipnet::Ipv4Net;
 use serde_json::json;
 
 use super::{Addon, Blueprint, ControlPlane};
+use crate::pool::{DISK_SIZE_GB, DISK_TYPE, IMAGE, MACHINE_TYPE, SERVICE_CIDR};
 use crate::settings::ParsedSettings;
 use crate::user_data::{self, UserData};
 use crate::{Os, Release};
@@ -22,43 +23,28 @@ const LONGEST_NAME: usize = 25;
 
 impl ControlPlane {
     pub(super) fn fill_defaults(&mut self) {
-        let defaults = [
+        self.declared.fill_defaults(&[
             ("version", json!(Release::CURRENT.to_string())),
-            ("image", json!("flatcar-stable")),
+            ("image", json!(IMAGE)),
             ("networking", json!("flannel")),
             ("podCidr", json!("10.20.0.0/14")),
-            ("serviceCidr", json!("10.3.0.0/16")),
+            ("serviceCidr", json!(SERVICE_CIDR)),
             ("serviceAccountIssuer", json!("https://kubernetes.default.svc.cluster.local")),
             ("controllers.count", json!(1)),
-            ("controllers.machineType", json!("n1-standard-1")),
-            ("controllers.diskSizeGb", json!(30)),
-            ("controllers.diskType", json!("pd-standard")),
-        ];
-        let origin = Origin { span: self.declared.origin.anchor(), ..Origin::default() };
-        for (field, default) in defaults {
-            if self.declared.body.at(field).is_none() {
-                self.declared.body.set(field, Node::from_json(&default, &origin));
-            }
-        }
-    }
-
-    fn text(&self, path: &str) -> &str {
-        self.declared.body.at(path).and_then(Node::as_str).unwrap_or_default()
-    }
-
-    fn texts(&self, path: &str) -> impl Iterator<Item = &str> {
-        let list = self.declared.body.at(path).and_then(Node::as_list);
-        list.unwrap_or_default().iter().filter_map(Node::as_str)
+            ("controllers.machineType", json!(MACHINE_TYPE)),
+            ("controllers.diskSizeGb", json!(DISK_SIZE_GB)),
+            ("controllers.diskType", json!(DISK_TYPE)),
+        ]);
     }
 
     /// What is unknown or wrong has a stand-in here, so that the snippets can still be judged.
     pub(super) fn blueprint(&mut self, found: &mut Vec<Diagnostic>) -> Blueprint {
         self.check(found);
         let settings = ParsedSettings::of(&self.machines("controllers", &[]), found);
-        let id = self.declared.label();
+        let id = self.declared.shown_id();
         let is_wanted = |addon: &Addon| {
-            self.texts("omit").all(|name| name != addon.name())
-                && (*addon != Addon::Flannel || self.text("networking") == "flannel")
+            self.declared.body.texts("omit").all(|name| name != addon.name())
+                && (*addon != Addon::Flannel || self.declared.body.text("networking") == "flannel")
         };
         Blueprint {
             name: id.name.clone(),
@@ -66,12 +52,17 @@ impl ControlPlane {
             subject: Subject::of(&self.declared),
             os: settings.os.unwrap_or(Os::FedoraCoreOs),
             version: settings.kubelet.unwrap_or(Release::CURRENT),
-            pod_range: self.text("podCidr").to_owned(),
+            pod_range: self.declared.body.text("podCidr").to_owned(),
             dns: settings.dns.unwrap_or(Ipv4Addr::UNSPECIFIED.into()),
-            issuer: self.text("serviceAccountIssuer").to_owned(),
-            cloud_provider: self.text("cloudProvider").to_owned(),
+            issuer: self.declared.body.text("serviceAccountIssuer").to_owned(),
+            cloud_provider: self.declared.body.text("cloudProvider").to_owned(),
             addons: Addon::ALL.into_iter().filter(is_wanted).collect(),
-            tolerations: self.texts("daemonSetTolerations").map(str::to_owned).collect(),
+            tolerations: self
+                .declared
+                .body
+                .texts("daemonSetTolerations")
+                .map(str::to_owned)
+                .collect(),
             manifests: self.texts.manifests.clone(),
         }
     }
@@ -95,9 +86,10 @@ impl ControlPlane {
             match (user_data::build(&pool, &settings, Some(base), sources, found), unknown) {
                 (_, Some(unknown)) => unknown.clone(),
                 (UserData::Unknown(unknown), _) => unknown,
-                (UserData::Known(config), _) => {
-                    Node::new(config.json().to_string(), Origin { secret: true, ..pool.supplied() })
-                }
+                (UserData::Known(config), _) => Node::new(
+                    config.json().to_string(),
+                    Origin { secret: true, ..pool.declared.supplied() },
+                ),
             }
         };
         (0..blueprint.subject.members.len()).map(build).collect()
@@ -105,7 +97,7 @@ impl ControlPlane {
 
     /// A value that is refused is unknown from then on.
     fn check(&mut self, found: &mut Vec<Diagnostic>) {
-        let services = self.text("serviceCidr").parse::<Ipv4Net>().ok();
+        let services = self.declared.body.text("serviceCidr").parse::<Ipv4Net>().ok();
         let mut require = |field: &str,
                            rule: RuleId,
                            holds: &dyn Fn(&Node) -> bool,
@@ -128,9 +120,7 @@ impl ControlPlane {
             rule::TYPHOON_NAME_INVALID,
             &|node| {
                 let name = text(node);
-                is_label(&name)
-                    && name.starts_with(|c: char| c.is_ascii_lowercase())
-                    && name.len() <= LONGEST_NAME
+                gkeel_gke::name::is_well_formed(&name) && name.len() <= LONGEST_NAME
             },
             &format!(
                 "must be at most {LONGEST_NAME} lower-case letters, digits and dashes, and start with a letter"

@@ -7,7 +7,7 @@ use anstyle::Style;
 use gkeel_check::{Example, Rule};
 use gkeel_formats::FieldGuide;
 
-use crate::exit::{Ending, Error, Status};
+use crate::exit::{Ending, Error, ExitStatus};
 use crate::views::output;
 
 const BOLD: Style = Style::new().bold();
@@ -30,7 +30,7 @@ pub fn run(args: &Args) -> Ending {
         None => list(),
         Some(topic) => explain(topic)?,
     })?;
-    Ok(Status::Success)
+    Ok(ExitStatus::Success)
 }
 
 fn explain(topic: &str) -> Result<String, Error> {
@@ -76,12 +76,6 @@ fn rule(rule: &Rule) -> String {
 
 /// Prose, in lines that fit a terminal of 80 columns once they are indented.
 fn wrapped(text: &str, indent: usize) -> String {
-    let mut lines = Vec::<String>::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut().filter(|line| indent + line.len() + word.len() < 79) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines.join("\n")
+    let words: Vec<_> = text.split_whitespace().collect();
+    textwrap::fill(&words.join(" "), output::folding(79 - indent))
 }

@@ -32,7 +32,7 @@ pub(super) fn planes(spec: &Spec) -> HashMap<Id, Id> {
     let with_plane = |part: &Resource| {
         let own = part.plane().filter(|_| part.worker_pool.is_none())?;
         let plane = planes.iter().find(|plane| plane.plane().as_ref() == Some(&own))?;
-        Some((part.label(), plane.label()))
+        Some((part.shown_id(), plane.shown_id()))
     };
     spec.resources.iter().filter_map(with_plane).collect()
 }
@@ -79,7 +79,7 @@ impl<'a> PlanView<'a> {
             let changes = line.changes.iter();
             changes.filter(|it| (it.action, it.id.kind) == (Action::Create, kind)).count() as u64
         };
-        let declared = || spec.of_kind(id.kind).find(|it| it.label() == *id);
+        let declared = || spec.of_kind(id.kind).find(|it| it.shown_id() == *id);
         match id.kind {
             Kind::ControlPlane => Size::declared(declared()?, self.prices)
                 .filter(|size| size.nodes == made(Kind::Instance)),

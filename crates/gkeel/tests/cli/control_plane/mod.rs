@@ -3,6 +3,7 @@
 mod controllers;
 mod document;
 mod interrupted;
+mod kubeconfig;
 mod parity;
 mod status;
 mod typhoon;

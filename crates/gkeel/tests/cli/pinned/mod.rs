@@ -32,7 +32,18 @@ macro_rules! scenarios {
     };
 }
 
-scenarios!(help, examples, changes, ownership, failure, terraform, diagnostics, explanations);
+scenarios!(
+    help,
+    examples,
+    changes,
+    ownership,
+    failure,
+    terraform,
+    fleet,
+    status,
+    diagnostics,
+    explanations
+);
 
 /// What differs from run to run, and what it becomes.
 const FILTERS: &[(&str, &str)] = &[

@@ -160,6 +160,32 @@ pub fn terraform(user: &mut Session) {
     user.pin("destroy", "destroy @ --yes");
 }
 
+/// Several roots, of which one is broken for a while, rolled out in waves.
+pub fn fleet(user: &mut Session) {
+    let write = |user: &Session, machine: &str| {
+        for name in ["dev", "prod"] {
+            let pool = pool("web", &format!("machineType: {machine}"));
+            let spec = format!("resourceLabels: {{env: {name}}}, nodePools: [{pool}]");
+            user.cloud.write(&format!("{name}/gkeel.yaml"), cluster(name, &spec));
+        }
+    };
+    write(user, "e2-standard-2");
+    user.pin("waves", "apply @ --recursive --yes --wave env=dev");
+    write(user, "e2-standard-4");
+    user.cloud.write("broken/gkeel.yaml", cluster("broken", "nodePool: []"));
+    user.pin_plan("plan", "--recursive");
+}
+
+/// One cluster that exists and one that does not. The version's support has ended, so that the
+/// report does not change with the date.
+pub fn status(user: &mut Session) {
+    let old = format!("initialClusterVersion: '1.30', nodePools: [{}]", pool("web", ""));
+    user.cloud.write("gkeel.yaml", cluster("shop", &old));
+    user.run("apply @ --yes").exits(0);
+    user.cloud.write("gkeel.yaml", cluster("shop", &old) + &cluster("new", &old));
+    user.pin_formats("status", "status @", &["human", "json", "markdown"]);
+}
+
 pub fn diagnostics(user: &mut Session) {
     let counts = "autoscaling: {enabled: true, minNodeCount: 5, maxNodeCount: 2}";
     let rules = format!("nodePools: [\n  {{name: web, {counts}}},\n  {}]", pool("Jobs", ""));

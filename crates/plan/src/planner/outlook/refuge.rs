@@ -9,8 +9,8 @@ use super::count;
 use super::pools::{PoolOutcome, relabels};
 use crate::{Step, StepId, Work};
 
-/// Makes those of `own` that empty a pool's nodes need those that give other pools room. A step may
-/// then wait for a later one, until [`sort`] has run.
+/// Among `own`, makes each step that evicts pods depend on the steps that add room to other pools.
+/// A step may then wait for a later one, until [`sort`] has run.
 pub fn make_first(steps: &mut [Step], own: &[StepId], pools: &[PoolOutcome]) {
     let pool_of = |id: &Id| pools.iter().find(|pool| pool.id() == Some(id));
     let chosen = |is_chosen: fn(&Step, &PoolOutcome) -> bool| -> Vec<StepId> {
@@ -49,7 +49,7 @@ pub fn await_nodes(steps: &mut Vec<Step>, own: &[StepId], pools: &[PoolOutcome])
         if losses.is_empty() {
             continue;
         }
-        // It takes the gain's place in every chain, as a cluster does one thing at a time.
+        // Whatever waited for the pool to grow now waits for its nodes, as a cluster does one thing at a time.
         let wait = steps.len();
         for step in steps.iter_mut() {
             for list in [&mut step.after, &mut step.queued_behind] {

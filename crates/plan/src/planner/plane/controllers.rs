@@ -6,7 +6,7 @@ use gkeel_live::Plane;
 use gkeel_spec::Kind;
 use serde_json::Value as Json;
 
-use super::{Family, hazards};
+use super::{DeclaredPlane, hazards};
 use crate::json::{integer, text};
 use crate::mark::{self, DescriptionMark};
 use crate::planner::builder::{Builder, Chain};
@@ -14,7 +14,7 @@ use crate::planner::template::{user_data, user_data_changes};
 use crate::planner::{Wanted, simple};
 use crate::{Action, Change, Expected, FieldChange, PlaneWork, Work, quorum_doubt};
 
-pub fn plan(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn plan(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     hazards::require_same_cluster(builder, family);
     let (mut replaced, mut foreign) = (false, false);
     let (mut missing, mut unnamed) = (Vec::new(), Vec::new());
@@ -67,19 +67,19 @@ pub fn plan(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
     hazards::require_harmless_creation(builder, family, &missing, &unnamed);
     if foreign {
         let text = "another tool made its controllers, so their settings and snippets are not compared, and change nothing";
-        builder.warn(&family.resource.label(), text);
+        builder.warn(&family.resource.shown_id(), text);
     }
 }
 
 /// Whether the running cluster still shows a controller that is gone.
-fn is_remembered(builder: &mut Builder<'_>, family: &Family<'_, '_>, machine: &str) -> bool {
+fn is_remembered(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>, machine: &str) -> bool {
     hazards::has_run(builder, family)
         && family.parts(Kind::Instance).any(|it| builder.observed.get(&it.id).is_some())
         && matches!(builder.plane_health(&family.id), Some(Ok(health)) if health.remembers(machine))
 }
 
 /// `CLUSTER/controller-N`.
-fn flag_name(family: &Family<'_, '_>, controller: &Wanted<'_>) -> String {
+fn flag_name(family: &DeclaredPlane<'_, '_>, controller: &Wanted<'_>) -> String {
     let own = controller.id.name.strip_prefix(&family.id.name).unwrap_or_default();
     format!("{}/{}", family.id.name, own.trim_start_matches('-'))
 }
@@ -104,7 +104,7 @@ fn differences(Wanted { resource, .. }: &Wanted<'_>, live: &Json) -> Vec<FieldCh
 
 fn replace(
     builder: &mut Builder<'_>,
-    family: &Family<'_, '_>,
+    family: &DeclaredPlane<'_, '_>,
     wanted: &Wanted<'_>,
     live: &Json,
     fields: Vec<FieldChange>,
@@ -123,7 +123,10 @@ fn replace(
     // The API server takes most of a minute to notice that a machine has gone.
     let is_down = |other: &&Wanted<'_>| {
         other.id != *id
-            && builder.observed.get(&other.id).is_none_or(|it| it["status"] != "RUNNING")
+            && builder
+                .observed
+                .get(&other.id)
+                .is_none_or(|it| gkeel_gke::Status::of(it) != gkeel_gke::Status::Running)
     };
     let down = family.parts(Kind::Instance).find(is_down);
     let doubt = down.map(|other| format!("{} is not running", other.id.name)).or_else(|| {
@@ -163,7 +166,7 @@ fn replace(
 }
 
 /// Each zone's group, and the controllers in it. A machine that is deleted leaves its group.
-pub fn plan_groups(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn plan_groups(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     for group @ Wanted { id, resource } in family.parts(Kind::InstanceGroup) {
         simple::plan(builder, group);
         let members: Vec<_> =

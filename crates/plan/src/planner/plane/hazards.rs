@@ -3,7 +3,7 @@
 use gkeel_gke::Version;
 use gkeel_spec::{Id, Kind, Resource, region_of};
 
-use super::Family;
+use super::DeclaredPlane;
 use crate::controller_version;
 use crate::mark::DescriptionMark;
 use crate::planner::builder::Builder;
@@ -21,8 +21,8 @@ pub fn minor(version: &str) -> Option<u64> {
 
 /// Whether the live controllers are all declared, and in the declared region. A name means one
 /// control plane in a whole project, so a file with another region would share its keys and network.
-pub fn require_same_cluster(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
-    let (own, live) = (family.resource.label(), builder.live_controllers(&family.id));
+pub fn require_same_cluster(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
+    let (own, live) = (family.resource.shown_id(), builder.live_controllers(&family.id));
     if let Some((far, _)) = live.iter().find(|(id, _)| region_of(&id.location) != own.location) {
         let problem = format!(
             "a cluster of this name runs in {}, and cannot move to {}",
@@ -38,7 +38,7 @@ pub fn require_same_cluster(builder: &mut Builder<'_>, family: &Family<'_, '_>) 
 
 /// Whether any pool has joined, declared here or not. A pool is made only after every controller, so
 /// this tells a cluster that lost some from a first apply that was cut short.
-pub fn has_run(builder: &Builder<'_>, family: &Family<'_, '_>) -> bool {
+pub fn has_run(builder: &Builder<'_>, family: &DeclaredPlane<'_, '_>) -> bool {
     let has_joined = |(id, live): (&Id, _)| {
         id.project == family.id.project
             && DescriptionMark::of(live)
@@ -51,11 +51,11 @@ pub fn has_run(builder: &Builder<'_>, family: &Family<'_, '_>) -> bool {
 /// For controllers that are to be made from nothing. `unnamed` are those that no `--replace` names.
 pub fn require_harmless_creation(
     builder: &mut Builder<'_>,
-    family: &Family<'_, '_>,
+    family: &DeclaredPlane<'_, '_>,
     missing: &[&Id],
     unnamed: &[String],
 ) {
-    let (own, all) = (family.resource.label(), family.controller_names().len());
+    let (own, all) = (family.resource.shown_id(), family.controller_names().len());
     let has_lost_quorum = has_run(builder, family) && missing.len() * 2 >= all;
     if builder.stored_keys(&family.id).is_some_and(|keys| keys.about.is_imported) {
         for id in missing {
@@ -89,7 +89,7 @@ pub fn require_harmless_creation(
 }
 
 /// A cluster's API servers may be one minor version apart, and none goes back once all have moved on.
-pub fn require_near_version(builder: &mut Builder<'_>, family: &Family<'_, '_>, new: &Id) {
+pub fn require_near_version(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>, new: &Id) {
     let version = family.text("version");
     let Some(wanted) = minor(version) else { return };
     let live = builder.live_controllers(&family.id);
@@ -107,7 +107,7 @@ pub fn require_near_version(builder: &mut Builder<'_>, family: &Family<'_, '_>, 
 }
 
 /// Whether the pools that are declared beside it could still work with an upgraded controller.
-pub fn require_near_kubelets(builder: &mut Builder<'_>, family: &Family<'_, '_>, new: &Id) {
+pub fn require_near_kubelets(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>, new: &Id) {
     let version = family.text("version");
     let is_far = |pool: &&Resource| {
         let skew =
@@ -115,7 +115,7 @@ pub fn require_near_kubelets(builder: &mut Builder<'_>, family: &Family<'_, '_>,
         pool.plane().as_ref() == Some(&family.id) && skew > Some(MOST_SKEW)
     };
     for pool in builder.spec.of_kind(Kind::WorkerPool).filter(is_far) {
-        let pool = pool.label().name;
+        let pool = pool.shown_id().name;
         let problem = format!(
             "the kubelets of {pool} would be more than {MOST_SKEW} minor versions behind {version}"
         );

@@ -5,7 +5,7 @@ use gkeel_keys::{About, Keys};
 use gkeel_spec::{Kind, Query};
 use serde_json::Value as Json;
 
-use super::Family;
+use super::DeclaredPlane;
 use crate::json::{items, text};
 use crate::planner::builder::Builder;
 use crate::planner::template::user_data;
@@ -14,7 +14,7 @@ use crate::{Action, Change, FieldChange, Grants, PlaneWork, Work, mark};
 
 const KEY_READER: &str = "roles/secretmanager.secretAccessor";
 
-pub fn plan(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn plan(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     let Some(secret @ Wanted { id, resource }) = family.parts(Kind::Secret).next() else { return };
     simple::plan(builder, secret);
     let mut work = Vec::new();
@@ -70,9 +70,9 @@ pub fn plan(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
 }
 
 /// Whether the declaration is of the cluster that the stored keys belong to.
-pub fn require_fit(builder: &mut Builder<'_>, family: &Family<'_, '_>, stored: &About) {
+pub fn require_fit(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>, stored: &About) {
     let (mut wanted, made_for) = (family.subject(), &stored.subject);
-    // Of another tool's ranges only the address of DNS was seen. The rest was the user's word.
+    // For keys from another tool only the DNS address was verified, so only that is compared.
     if stored.is_imported {
         wanted.pod_range.clear();
         if wanted.dns_address() == made_for.dns_address() {
@@ -93,14 +93,18 @@ pub fn require_fit(builder: &mut Builder<'_>, family: &Family<'_, '_>, stored: &
     let help = "undo the edit, or make a new cluster under another name";
     family.refuse(
         builder,
-        &family.resource.label(),
+        &family.resource.shown_id(),
         format!("its keys were made for {difference}"),
         help,
     );
 }
 
 /// For a secret that has no keys yet. `existing` are those of a state.
-fn require_right_keys(builder: &mut Builder<'_>, family: &Family<'_, '_>, existing: Option<&Keys>) {
+fn require_right_keys(
+    builder: &mut Builder<'_>,
+    family: &DeclaredPlane<'_, '_>,
+    existing: Option<&Keys>,
+) {
     let live = builder.live_controllers(&family.id);
     let (problem, help) = match existing {
         _ if live.is_empty() => return,
@@ -129,11 +133,13 @@ fn require_right_keys(builder: &mut Builder<'_>, family: &Family<'_, '_>, existi
                     format!("its controllers were not made with {what} {word}"),
                     "declare the DNS zone and the service range that the cluster was made with",
                 ),
-                None => return builder.require_adoption(&family.resource.label(), family.resource),
+                None => {
+                    return builder.require_adoption(&family.resource.shown_id(), family.resource);
+                }
             }
         }
     };
-    family.refuse(builder, &family.resource.label(), problem, help);
+    family.refuse(builder, &family.resource.shown_id(), problem, help);
 }
 
 /// Whether a file in a machine's user data holds the authority of these keys, as its kubeconfig does.

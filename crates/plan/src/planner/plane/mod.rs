@@ -11,7 +11,7 @@ mod removal;
 
 use gkeel_keys::{Subject, Summary};
 use gkeel_live::{Plane, PlaneHealth, Query, Survey};
-use gkeel_spec::{Id, Kind, Node, PlaneFact, PlaneId, Resource};
+use gkeel_spec::{Id, Kind, PlaneFact, PlaneId, Resource};
 use serde_json::Value as Json;
 
 pub use self::pools::{await_api_server, has_cordons, holds_back, postpone_pool, start_of_pool};
@@ -21,20 +21,20 @@ use super::{Declared, Wanted};
 use crate::Reason;
 
 /// A declared control plane.
-struct Family<'a, 'd> {
+struct DeclaredPlane<'a, 'd> {
     id: PlaneId,
     resource: &'a Resource,
     declared: &'d Declared<'a>,
 }
 
-impl<'a, 'd> Family<'a, 'd> {
+impl<'a, 'd> DeclaredPlane<'a, 'd> {
     fn all(builder: &Builder<'a>, declared: &'d Declared<'a>) -> Vec<Self> {
         let family =
             |resource: &'a Resource| Some(Self { id: resource.plane()?, resource, declared });
         let all = builder.spec.of_kind(Kind::ControlPlane).filter_map(family);
         // A run that is narrowed to something else may hold a part that it needs, but not the whole.
         let is_planned = |it: &Self| {
-            declared.ids.contains(&it.id.secret()) && builder.may_change(&it.resource.label())
+            declared.ids.contains(&it.id.secret()) && builder.may_change(&it.resource.shown_id())
         };
         all.filter(is_planned).collect()
     }
@@ -49,7 +49,7 @@ impl<'a, 'd> Family<'a, 'd> {
     }
 
     fn text(&self, path: &str) -> &str {
-        self.resource.body.at(path).and_then(Node::as_str).unwrap_or_default()
+        self.resource.body.text(path)
     }
 
     fn subject(&self) -> Subject {
@@ -67,7 +67,7 @@ impl<'a, 'd> Family<'a, 'd> {
 
 /// Plans the parts of one kind, in that kind's turn.
 pub fn plan<'a>(builder: &mut Builder<'a>, declared: &Declared<'a>, kind: Kind) {
-    for family in Family::all(builder, declared) {
+    for family in DeclaredPlane::all(builder, declared) {
         match kind {
             Kind::Secret => keys::plan(builder, &family),
             Kind::Instance => controllers::plan(builder, &family),
@@ -80,7 +80,7 @@ pub fn plan<'a>(builder: &mut Builder<'a>, declared: &Declared<'a>, kind: Kind) 
 
 /// Comes last, since it waits for everything else.
 pub fn finish<'a>(builder: &mut Builder<'a>, declared: &Declared<'a>) {
-    let families = Family::all(builder, declared);
+    let families = DeclaredPlane::all(builder, declared);
     for family in &families {
         removal::prune(builder, family);
         readiness::of_family(builder, family);
@@ -95,7 +95,7 @@ impl<'a> Builder<'a> {
     /// The control plane that gkeel made, if the declared resource `id` belongs to one.
     pub fn own_plane(&self, id: &Id) -> Option<PlaneId> {
         let mut tied = self.spec.of_kind(id.kind).filter(|it| it.options.plane.is_some());
-        tied.find(|it| it.label() == *id)?.plane()
+        tied.find(|it| it.shown_id() == *id)?.plane()
     }
 
     /// The control plane that a group's machines answer to.

@@ -40,7 +40,7 @@ pub fn postpone_pool(builder: &mut Builder<'_>, group: &Wanted<'_>) -> bool {
 
     let template = sibling(builder, group, Kind::InstanceTemplate).filter(|it| it.id().is_none());
     let template = template.filter(|_| awaits_keys).map(|resource| Wanted {
-        id: Id { name: format!("{}-(hash)", group.id.name), ..resource.label() },
+        id: Id { name: format!("{}-(hash)", group.id.name), ..resource.shown_id() },
         resource,
     });
     let lacking = match template {

@@ -3,13 +3,13 @@
 use gkeel_spec::{Id, Kind, Node, PlaneId, Sizing};
 use serde_json::Value as Json;
 
-use super::Family;
+use super::DeclaredPlane;
 use crate::json::integer;
 use crate::planner::Wanted;
 use crate::planner::builder::Builder;
 use crate::{Action, Change, Expected, FieldChange, PlaneWork, Work};
 
-pub fn of_family(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn of_family(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     let mut controllers = family.parts(Kind::Instance);
     let is_ours =
         controllers.all(|it| builder.observed.get(&it.id).is_none() || builder.is_ours(&it.id));
@@ -27,7 +27,7 @@ pub fn of_family(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
     let parts =
         family.declared.all.iter().filter(|it| it.resource.plane().as_ref() == Some(&family.id));
     let parts: Vec<_> = parts.map(|part| &part.id).collect();
-    let id = family.resource.label();
+    let id = family.resource.shown_id();
     let lacks_network = expected.lacks_network;
     if await_parts(builder, &family.id, &id, &parts, expected) && lacks_network {
         let text = "has no network plugin of gkeel's, so apply waits for its nodes to join, and not to be Ready";

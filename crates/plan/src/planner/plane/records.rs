@@ -4,7 +4,7 @@ use gkeel_kinds::Disruption;
 use gkeel_spec::{Id, Kind};
 use serde_json::Value as Json;
 
-use super::Family;
+use super::DeclaredPlane;
 use crate::diff::diff;
 use crate::planner::builder::Builder;
 use crate::planner::{Wanted, simple};
@@ -15,7 +15,7 @@ pub fn target<'a>(record: &Wanted<'a>) -> Option<&'a Id> {
     record.resource.options.plane.as_ref()?.points_at.as_ref()
 }
 
-pub fn plan(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn plan(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     let is_ours = family.parts(Kind::Instance).any(|it| builder.is_ours(&it.id))
         || (builder.is_ours(&family.id.secret()) && builder.stored_keys(&family.id).is_some());
     for record @ Wanted { id, resource } in family.parts(Kind::DnsRecord) {

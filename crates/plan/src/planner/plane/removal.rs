@@ -3,11 +3,11 @@
 use gkeel_kinds::Disruption;
 use gkeel_spec::{Id, Kind};
 
-use super::{Family, hazards, keys, records};
+use super::{DeclaredPlane, hazards, keys, records};
 use crate::mark::DescriptionMark;
 use crate::planner::absence::Absence;
 use crate::planner::builder::{Builder, Chain};
-use crate::planner::destroy::{Users, remove};
+use crate::planner::deletion::{Users, remove};
 use crate::planner::{Declared, Wanted, simple};
 use crate::{Action, Change, Work};
 
@@ -16,7 +16,7 @@ const OPTIONAL: [Kind; 4] =
     [Kind::ForwardingRule, Kind::TargetTcpProxy, Kind::BackendService, Kind::Firewall];
 
 /// The live resources of these kinds whose mark names the control plane, and that are not declared.
-fn undeclared(builder: &Builder<'_>, family: &Family<'_, '_>, kinds: &[Kind]) -> Vec<Id> {
+fn undeclared(builder: &Builder<'_>, family: &DeclaredPlane<'_, '_>, kinds: &[Kind]) -> Vec<Id> {
     let live = kinds.iter().flat_map(|kind| builder.observed.of_kind(*kind));
     live.filter(|(id, _)| id.project == family.id.project && !family.declared.ids.contains(id))
         .filter(|(id, live)| {
@@ -29,7 +29,7 @@ fn undeclared(builder: &Builder<'_>, family: &Family<'_, '_>, kinds: &[Kind]) ->
         .collect()
 }
 
-pub fn prune(builder: &mut Builder<'_>, family: &Family<'_, '_>) {
+pub fn prune(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     let mut chain = Chain::default();
     family.parts(Kind::Firewall).for_each(|rule| chain.join(&builder.after(&rule.id)));
     for id in undeclared(builder, family, &OPTIONAL) {
@@ -47,7 +47,7 @@ pub fn destroy<'a>(
     declared: &Declared<'a>,
     kind: Option<Kind>,
 ) {
-    for family in Family::all(builder, declared) {
+    for family in DeclaredPlane::all(builder, declared) {
         match kind {
             None => begin(builder, users, &family),
             Some(Kind::InstanceGroup) => {
@@ -65,12 +65,12 @@ pub fn destroy<'a>(
     }
 }
 
-fn begin(builder: &mut Builder<'_>, users: &mut Users, family: &Family<'_, '_>) {
+fn begin(builder: &mut Builder<'_>, users: &mut Users, family: &DeclaredPlane<'_, '_>) {
     hazards::require_same_cluster(builder, family);
     if let Some(stored) = builder.stored_keys(&family.id) {
         keys::require_fit(builder, family, &stored.about);
     }
-    let own = family.resource.label();
+    let own = family.resource.shown_id();
     let is_foreign =
         |it: &Wanted<'_>| builder.observed.get(&it.id).is_some() && !builder.is_ours(&it.id);
     if family.parts(Kind::Instance).any(is_foreign) {

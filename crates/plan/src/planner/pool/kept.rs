@@ -16,9 +16,9 @@ use crate::planner::successor::lasting_differences;
 use crate::{Action, Change, Disruption, Edit, FieldChange, Work};
 
 /// How a pool stays.
-#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keeping {
-    AsDeclared,
+    /// With the fields in which it differs from its declaration.
+    AsDeclared(Vec<FieldChange>),
     /// Its replacement is undone, so it only gets back what a drain may have taken from it.
     AsItWas,
 }
@@ -36,8 +36,12 @@ impl<'a> Pools<'a> {
         let span = wanted.resource.origin.anchor();
         let keeper = lineage.remove(index);
         let with_cluster = self.declared_cluster.cluster.is_some();
-        let (mut future, mut fields) = self.differences(wanted, &keeper);
-        if keeping == Keeping::AsItWas {
+        let (is_as_declared, today) = match keeping {
+            Keeping::AsDeclared(fields) => (true, Some(fields)),
+            Keeping::AsItWas => (false, None),
+        };
+        let (mut future, mut fields) = self.differences(wanted, &keeper, today);
+        if !is_as_declared {
             fields
                 .retain(|field| field.path.is_under("autoscaling") && !keeper.view().autoscales());
         }
@@ -57,11 +61,10 @@ impl<'a> Pools<'a> {
             fields.extend(restored_autoscaling(wanted, &keeper, lineage));
         }
         for field in &fields {
-            set(&mut future, &field.path, field.to.clone());
+            set(future.to_mut(), &field.path, field.to.clone());
         }
         let mut edits = Edit::group(Kind::NodePool, &fields);
-        let resize =
-            resize(builder, wanted, &keeper, &future).filter(|_| keeping == Keeping::AsDeclared);
+        let resize = resize(builder, wanted, &keeper, &future).filter(|_| is_as_declared);
         fields.extend(resize.clone());
         let draining = FieldPath::from("config.labels").join(mark::DRAINING);
         fields

@@ -8,6 +8,7 @@ mod undeclared;
 mod undo;
 mod version;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use gkeel_gke::{ClusterView, PoolView, Status, Version};
@@ -15,9 +16,9 @@ use gkeel_spec::{ClusterId, Id, Kind, Resource};
 use serde_json::{Value as Json, json};
 
 use self::kept::Keeping;
-use super::builder::{Builder, Chain};
+use super::builder::{Builder, Chain, Differences};
 use super::lineage::{LivePool, claim};
-use super::offered::{self, ControlPlane};
+use super::offered::{self, ClusterRelease};
 use super::retirement::{Retirement, StayingPool};
 use super::{DeclaredCluster, Wanted, health, simple, successor};
 use crate::diff::{diff, is_so_by_default};
@@ -177,16 +178,17 @@ impl<'a> Pools<'a> {
         for (position, pool) in subject.lineage.iter_mut().enumerate() {
             pool.has_failed = health::is_failed_pool(builder, &self.cluster, pool, position > 0);
         }
-        let fits = |pool: &LivePool<'_>| {
-            !pool.has_failed && successor::lasting_differences(resource, pool.body).is_empty()
-        };
         // The oldest pool that fits stays, so that reverting the file undoes a replacement.
-        let mut candidates = subject.lineage.iter().enumerate().skip(usize::from(is_renewed));
-        let keeper = candidates.find(|(_, pool)| fits(pool)).map(|(position, _)| position);
+        let candidates = subject.lineage.iter().enumerate().skip(usize::from(is_renewed));
+        let keeper = (candidates.filter(|(_, pool)| !pool.has_failed))
+            .map(|(position, pool)| (position, diff(resource, pool.body)))
+            .find(|(_, fields)| {
+                Differences::new(Kind::NodePool, fields.clone()).immutable.is_empty()
+            });
         if subject.lineage.is_empty() {
             self.create(builder, subject, retirement);
-        } else if let Some(keeper) = keeper {
-            self.keep(builder, subject, keeper, Keeping::AsDeclared, retirement);
+        } else if let Some((keeper, fields)) = keeper {
+            self.keep(builder, subject, keeper, Keeping::AsDeclared(fields), retirement);
         } else if let Some(old) =
             undo::note_futile_successor(builder, subject.wanted, &subject.lineage)
         {
@@ -206,7 +208,13 @@ impl<'a> Pools<'a> {
     ) {
         if let Some(version) = self.control_plane.clone() {
             let channel = text(self.live_cluster, "releaseChannel.channel");
-            offered::resolve_pool(builder, change, pool, body, &ControlPlane { version, channel });
+            offered::resolve_pool(
+                builder,
+                change,
+                pool,
+                body,
+                &ClusterRelease { version, channel },
+            );
         }
     }
 
@@ -232,7 +240,12 @@ impl<'a> Pools<'a> {
         self.resolve_version(builder, change, resource, &mut body);
         builder.queue(&mut subject.chain, change, &id, Work::Create(body.clone()));
         let size = integer(&body["initialNodeCount"]).unwrap_or(0);
-        retirement.staying_pools.push(StayingPool::new(id, body, &self.zones, Some(size)));
+        retirement.staying_pools.push(StayingPool::new(
+            id,
+            Cow::Owned(body),
+            &self.zones,
+            Some(size),
+        ));
     }
 
     fn free_name(&mut self, identity: &str, seed: &str) -> String {
@@ -244,15 +257,22 @@ impl<'a> Pools<'a> {
     }
 
     /// The differences from a live pool as it will be once the cluster's own changes are made.
-    fn differences(&self, wanted: &Wanted<'_>, pool: &LivePool<'_>) -> (Json, Vec<FieldChange>) {
-        let mut live = pool.body.clone();
+    /// `today` are those from the pool as it is, if they are known.
+    fn differences(
+        &self,
+        wanted: &Wanted<'_>,
+        pool: &LivePool<'a>,
+        today: Option<Vec<FieldChange>>,
+    ) -> (Cow<'a, Json>, Vec<FieldChange>) {
+        let mut live = Cow::Borrowed(pool.body);
         if self.moves {
-            put(&mut live, "locations", self.zones.clone());
+            put(live.to_mut(), "locations", self.zones.clone());
         }
-        if let Some(version) = self.version_of(pool) {
-            put(&mut live, "version", version.to_string());
+        if let Some((version, _)) = self.caught_up.get(pool.id) {
+            put(live.to_mut(), "version", version.to_string());
         }
-        let mut fields = diff(wanted.resource, &live);
+        let today = today.filter(|_| matches!(live, Cow::Borrowed(_)));
+        let mut fields = today.unwrap_or_else(|| diff(wanted.resource, &live));
         fields.retain(|field| !field.path.is_under("initialNodeCount"));
         fields.retain(|field| !is_so_by_default(field, &self.future_cluster));
         (live, fields)

@@ -1,5 +1,7 @@
 //! A declared pool that no live one fits: a successor is made, and its whole lineage goes.
 
+use std::borrow::Cow;
+
 use gkeel_gke::PoolView;
 use gkeel_spec::Kind;
 
@@ -41,7 +43,7 @@ impl<'a> Pools<'a> {
                 builder.require_unprotected(pool.id, resource);
             }
         }
-        let (live, fields) = self.differences(wanted, &old);
+        let (live, fields) = self.differences(wanted, &old, None);
         let restored = restored_autoscaling(wanted, &old, lineage);
         let mut body = successor::body(resource, &live, &[&fields[..], &restored].concat());
         let zones = items(body.get("locations").unwrap_or(&self.zones)).len();
@@ -105,8 +107,9 @@ impl<'a> Pools<'a> {
         builder.then(chain, &[change], &id, Work::Create(body.clone()));
         builder.then(chain, &[change], &id, Work::Compare { declared: wanted.id.clone() });
         let shrink = smaller.map(|to| (Work::Resize { from: size, to }, change));
-        retirement
-            .staying_pools
-            .push(StayingPool { shrink, ..StayingPool::new(id, body, &self.zones, Some(size)) });
+        retirement.staying_pools.push(StayingPool {
+            shrink,
+            ..StayingPool::new(id, Cow::Owned(body), &self.zones, Some(size))
+        });
     }
 }

@@ -29,6 +29,10 @@ pub fn resize(
 ) -> Option<FieldChange> {
     let size =
         kept_size(wanted, future).filter(|_| pool.view().status() != Status::Provisioning)?;
+    if let Some(presumed) = &mut builder.presumed {
+        presumed.extend(gkeel_live::groups_of(pool.body).map(|group| (group, size)));
+        return None;
+    }
     let sizes = builder.sizes(pool.body);
     let furthest = sizes.iter().copied().filter(|live| *live != size).max()?;
     Some(FieldChange {

@@ -9,4 +9,4 @@ mod requests;
 pub use cluster::check as cluster;
 pub use maintenance::check as maintenance;
 pub use pool::{auto_upgrade, check as pool, check_in_cluster as pool_in_cluster};
-pub use requests::{cluster_update, node_marks};
+pub use requests::{SANDBOX_LABEL, cluster_update, node_marks};

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::error::{Result, require};
 use crate::gke::context::ChangeContext;
-use crate::gke::pool::SANDBOX_LABEL;
 use crate::json::JsonPaths;
+
+pub const SANDBOX_LABEL: &str = "sandbox.gke.io/runtime";
 
 const NODE_LABEL_CHARACTERS: usize = 1024;
 

@@ -2,7 +2,6 @@
 
 use gkeel_gke::link;
 use gkeel_hcl::Value;
-use gkeel_kinds::terraform::Managed;
 use gkeel_spec::region_of;
 
 use super::super::defaults::inherited_location;
@@ -18,14 +17,11 @@ const IDS: &[(&str, &str)] = &[
         "projects/{project}/locations/{location}/repositories/{repository_id}",
     ),
     ("bigquery_dataset", "projects/{project}/datasets/{dataset_id}"),
-    ("compute_address", "projects/{project}/regions/{region}/addresses/{name}"),
     ("compute_disk", "projects/{project}/zones/{zone}/disks/{name}"),
-    ("compute_global_address", "projects/{project}/global/addresses/{name}"),
     ("compute_image", "projects/{project}/global/images/{name}"),
     ("compute_node_group", "projects/{project}/zones/{zone}/nodeGroups/{name}"),
     ("compute_reservation", "projects/{project}/zones/{zone}/reservations/{name}"),
     ("compute_resource_policy", "projects/{project}/regions/{region}/resourcePolicies/{name}"),
-    ("compute_router", "projects/{project}/regions/{region}/routers/{name}"),
     ("compute_storage_pool", "projects/{project}/zones/{zone}/storagePools/{name}"),
     ("kms_crypto_key", "{key_ring}/cryptoKeys/{name}"),
     ("kms_key_ring", "projects/{project}/locations/{location}/keyRings/{name}"),
@@ -86,11 +82,10 @@ pub fn attribute(block: &Block, name: &str) -> Option<Value> {
 fn id_of(kind: &str) -> Option<&'static str> {
     IDS.iter().find(|(own, _)| *own == kind).map(|(_, id)| *id).or_else(|| {
         let declared = crate::provider::kind_of(&format!("google_{kind}"))?;
-        let is_referred_to =
-            gkeel_spec::Kind::all().flat_map(|it| it.references()).any(|it| it.to == declared);
-        let is_managed = crate::provider::terraform(declared)?.managed == Managed::Always;
-        let path = declared.declaration().paths.first().copied();
-        path.filter(|path| (is_referred_to || is_managed) && !path.contains("{cluster}"))
+        let mut paths =
+            declared.calls().into_iter().flat_map(|_| declared.declaration().paths).copied();
+        let is_global = kind.contains("_global_");
+        paths.find(|path| !path.contains("{cluster}") && (!is_global || path.contains("/global/")))
     })
 }
 

@@ -102,9 +102,9 @@ pub fn provider_function(name: &str, arguments: &[Value]) -> Option<Value> {
         return None;
     };
     let id = id.as_str()?;
-    let after = |collection: &str| id.split('/').skip_while(|part| *part != collection).nth(1);
+    let after = |collection: &str| gkeel_gke::link::segment_after(id, collection);
     let part = match function {
-        "name_from_id" => id.rsplit('/').next(),
+        "name_from_id" => Some(gkeel_gke::link::name(id)),
         "project_from_id" => after("projects"),
         "location_from_id" => after("locations"),
         "region_from_id" => after("regions"),

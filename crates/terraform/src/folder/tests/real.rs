@@ -99,7 +99,7 @@ fn a_flag_outranks_the_environment_and_a_provider_block_both() {
         }
         case.settings.provider.region = region.map(str::to_owned);
         let read = case.read();
-        let id = read.all(Kind::Cluster)[0].label();
+        let id = read.all(Kind::Cluster)[0].shown_id();
         (format!("{} {}", id.project, id.location), read.spec.idle_flags.contains_key("--region"))
     };
     assert_eq!(place("", None).0, "second us-west1");

@@ -124,7 +124,7 @@ fn what_is_not_run_is_unknown_and_is_named_only_where_it_is_needed() {
         assert!(!read.findings.iter().any(|it| it.starts_with("root.hcl")), "{:?}", read.findings);
     }
     assert_eq!(
-        unit("inputs = { other = run_cmd(\"x\") }").read().all(Kind::Cluster)[0].label().project,
+        unit("inputs = { other = run_cmd(\"x\") }").read().all(Kind::Cluster)[0].shown_id().project,
         "p"
     );
     assert_eq!(

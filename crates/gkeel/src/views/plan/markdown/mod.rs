@@ -130,7 +130,7 @@ fn unchanged<'a>(part: &'a Part<'_>) -> Vec<(&'a str, String)> {
     let declared = part.view.planned.spec().resources.iter();
     let declared =
         declared.filter(|it| matches!(it.kind, Kind::Cluster | Kind::InstanceGroupManager));
-    let ids = declared.map(|it| it.label()).filter(|id| !changed.contains(id));
+    let ids = declared.map(|it| it.shown_id()).filter(|id| !changed.contains(id));
     ids.map(|id| (part.prefix.as_str(), id.name)).collect()
 }
 

@@ -4,12 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Spec {
+pub struct SpecVersion {
     major: u8,
     minor: u8,
 }
 
-impl Spec {
+impl SpecVersion {
     pub const V2_0: Self = Self { major: 2, minor: 0 };
     pub const V2_1: Self = Self { major: 2, minor: 1 };
     pub const V2_2: Self = Self { major: 2, minor: 2 };
@@ -27,14 +27,14 @@ impl Spec {
     }
 }
 
-impl fmt::Display for Spec {
+impl fmt::Display for SpecVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}.0", self.major, self.minor)
     }
 }
 
 /// Reads `3.4.0` and `3.4`.
-impl FromStr for Spec {
+impl FromStr for SpecVersion {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use gkeel_gke::added::{GPU, POOL_LABEL};
 use gkeel_live::{Pod, Taint};
 
-use crate::fit::Selection;
 use crate::load::Load;
+use crate::selection::Selection;
 use crate::storage::Storage;
 
 /// In the order in which a node is asked. The greatest is thus that of the node that came nearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Refusal<'a> {
+pub enum Misfit<'a> {
     NoNode,
     Labels,
     Taint {
@@ -31,7 +31,7 @@ pub enum Refusal<'a> {
     Spread(&'a str),
 }
 
-impl Refusal<'_> {
+impl Misfit<'_> {
     /// Whether it may not have come about, had other pods been placed otherwise.
     pub fn depends_on_others(&self) -> bool {
         *self >= Self::Room(None)
@@ -80,7 +80,10 @@ impl Refusal<'_> {
 fn explain_labels(pod: &Pod) -> String {
     let keys: BTreeSet<_> = Selection::of(pod).keys().collect();
     if keys.len() == 1 && keys.contains(POOL_LABEL) {
-        return format!("it selects the old pool's name ({POOL_LABEL}); select gkeel-pool instead");
+        return format!(
+            "it selects the old pool's name ({POOL_LABEL}); select {} instead",
+            gkeel_gke::pool_name::LABEL
+        );
     }
     let keys = Vec::from_iter(keys).join(", ");
     format!("no remaining node has the labels that it selects ({keys})")

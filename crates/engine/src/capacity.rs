@@ -14,7 +14,7 @@ pub struct Capacity<'a> {
 
 impl<'a> Capacity<'a> {
     pub fn offline(spec: &'a Spec) -> Self {
-        Self { spec, ranges: capacity::ranges(spec, &Answers::new()) }
+        Self { spec, ranges: capacity::ranges(spec, &Answers::default()) }
     }
 
     /// Only a named pod range is worth asking for unbidden, so that literal ones need no account.

@@ -21,8 +21,6 @@ pub struct ValidReading {
     pub spec: Spec,
     pub warnings: Vec<Diagnostic>,
     pub sources: Arc<Sources>,
-    /// What it was read with. A fleet's answers take long to free, and would hold up the plan.
-    _answers: Arc<Answers>,
 }
 
 pub struct Configuration {
@@ -45,8 +43,7 @@ impl ValidReading {
             return Err(Failure::new(problem).hint("run the command again"));
         }
         let has_errors = reading.has_errors();
-        let _answers = settings.answers.clone();
-        let read = Self { spec: reading.spec, warnings: reading.diagnostics, sources, _answers };
+        let read = Self { spec: reading.spec, warnings: reading.diagnostics, sources };
         // A sample is no basis for a report, nor for choosing between identities.
         if read.spec.is_sample && (has_errors || read.spec.logins.len() > 1) {
             return Self::new(input, &Settings { may_sample: false, ..settings.clone() }, disk);
@@ -65,7 +62,7 @@ impl ValidReading {
     }
 
     pub(crate) fn open_queries(&self, answers: &Answers) -> BTreeSet<Query> {
-        self.spec.queries.iter().filter(|query| !answers.contains_key(query)).cloned().collect()
+        self.spec.queries.iter().filter(|query| answers.get(query).is_none()).cloned().collect()
     }
 
     pub(crate) fn has_secrets(&self) -> bool {
@@ -190,7 +187,7 @@ impl Configuration {
                     let listed = listed.cloned().map(Query::Resource);
                     open.extend(listed.filter(|it| listings.contains(&it.listing())));
                 }
-                Arc::make_mut(&mut answers).extend(cloud.answer(&open, &mut observed).await?);
+                Arc::make_mut(&mut answers).add(cloud.answer(&open, &mut observed).await?);
                 let next = self.read_with(&answers).await?;
                 if next.is_final(&answers) {
                     when_final(&next);

@@ -31,7 +31,7 @@ impl Job {
         if self.goal != Goal::Converge || self.settings.skip_preflight || self.settings.review {
             return Ok(plans.iter().map(|_| PreflightReport::default()).collect());
         }
-        let mut answers = Answers::new();
+        let mut answers = Answers::default();
         // Each round answers all that was asked, and a plan has only so many questions.
         loop {
             let judge = |it: &&Planned| {
@@ -49,7 +49,7 @@ impl Job {
             if needs.is_empty() {
                 return Ok(verdicts);
             }
-            answers.extend(self.cloud.answer(&needs, &mut Observed::default()).await?);
+            answers.add(self.cloud.answer(&needs, &mut Observed::default()).await?);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What has been found out so far, as the answers to queries.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use gkeel_gke::PoolView;
 use gkeel_spec::{Answers, ClusterId, Id, Kind, Plane, Query, Survey};
@@ -8,13 +9,10 @@ use serde_json::Value as Json;
 
 use crate::{Node, Workloads};
 
-/// With fewer answers, there is too little to copy for a second core to help.
-const MANY_ANSWERS: usize = 32;
-
 #[derive(Clone, Debug, Default)]
 pub struct Observed {
     /// Each as its API returned it, except that pools stand apart from their clusters.
-    pub resources: BTreeMap<Id, Json>,
+    pub resources: BTreeMap<Id, Arc<Json>>,
     /// Resources that were asked for by name and do not exist.
     pub absent: BTreeSet<Id>,
     /// What Google still answers for although it counts as absent, such as a deleted role.
@@ -55,11 +53,10 @@ impl Observed {
                 body.as_object_mut().and_then(|b| b.remove("nodePools"))
         {
             for pool in pools {
-                self.resources
-                    .insert(cluster.pool(pool["name"].as_str().unwrap_or_default()), pool);
+                self.resources.insert(cluster.pool(PoolView(&pool).name()), pool.into());
             }
         }
-        self.resources.insert(id, body);
+        self.resources.insert(id, body.into());
     }
 
     /// Adds what was found out about other things.
@@ -91,7 +88,7 @@ impl Observed {
     pub fn get(&self, id: &Id) -> Option<&Json> {
         match id.entry() {
             Some(entry) => entry.find_in(self.resources.get(&entry.parent)?),
-            None => self.resources.get(id),
+            None => self.resources.get(id).map(Arc::as_ref),
         }
     }
 
@@ -139,13 +136,17 @@ impl Observed {
     }
 
     /// The answer as a reader takes it, once the query is covered.
-    pub fn answer(&self, query: &Query) -> Json {
+    pub fn answer(&self, query: &Query) -> Arc<Json> {
         let reply = match query {
-            Query::Resource(id) => return self.with_pools(id),
+            Query::Resource(id) => match self.resources.get(id) {
+                Some(shared) => return Arc::clone(shared),
+                None => self.get(id),
+            },
             Query::Survey(survey) => {
                 let live = self.of_kind(survey.kind).filter(|(id, _)| id.project == survey.project);
                 let paths: Vec<_> = live.map(|(id, _)| id.to_string()).collect();
-                return serde_json::json!({"paths": paths, "complete": self.is_complete(survey)});
+                let complete = self.is_complete(survey);
+                return serde_json::json!({"paths": paths, "complete": complete}).into();
             }
             Query::Policy { project } => self.policies.get(project),
             Query::ServerConfig { project, location } => {
@@ -153,22 +154,18 @@ impl Observed {
             }
             other => self.replies.get(other),
         };
-        reply.cloned().unwrap_or_default()
+        reply.cloned().unwrap_or_default().into()
     }
 
+    /// A cluster that is asked for brings its pools along.
     pub fn answers(&self, queries: &BTreeSet<Query>) -> Answers {
-        let answer = |query: &&Query| ((*query).clone(), self.answer(query));
-        gkeel_cores::map(&Vec::from_iter(queries), MANY_ANSWERS, answer).into_iter().collect()
-    }
-
-    fn with_pools(&self, id: &Id) -> Json {
-        let mut live = self.get(id).cloned().unwrap_or_default();
-        let cluster = id.cluster_id().filter(|_| id.kind == Kind::Cluster);
-        if let Some((fields, cluster)) = live.as_object_mut().zip(cluster) {
-            let pools = self.pools_of(&cluster).into_iter().map(|(_, pool)| pool.clone());
-            fields.insert("nodePools".into(), pools.collect());
-        }
-        live
+        let clusters = queries.iter().filter_map(|query| match query {
+            Query::Resource(id) if id.kind == Kind::Cluster => id.cluster_id(),
+            _ => None,
+        });
+        let pools = clusters.flat_map(|cluster| self.pools_of(&cluster));
+        let all = queries.iter().cloned().chain(pools.map(|(id, _)| Query::Resource(id.clone())));
+        all.map(|query| (query.clone(), self.answer(&query))).collect()
     }
 
     pub fn is_complete(&self, survey: &Survey) -> bool {
@@ -177,7 +174,7 @@ impl Observed {
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (&Id, &Json)> {
         let from = self.resources.range(Id::new(kind, "", "", "")..);
-        from.take_while(move |(id, _)| id.kind == kind)
+        from.take_while(move |(id, _)| id.kind == kind).map(|(id, live)| (id, live.as_ref()))
     }
 
     /// As [`Self::of_kind`], also for a kind that is stored in another's list.
@@ -205,8 +202,8 @@ impl Observed {
 
     pub fn pools_of(&self, cluster: &ClusterId) -> Vec<(&Id, &Json)> {
         let from = self.resources.range(cluster.pool("")..);
-        let inside = |id: &Id| id.kind == Kind::NodePool && id.cluster.as_ref() == Some(cluster);
-        from.take_while(|(id, _)| inside(id)).collect()
+        let pools = from.take_while(|(id, _)| id.is_pool_of(cluster));
+        pools.map(|(id, pool)| (id, pool.as_ref())).collect()
     }
 
     /// The number of nodes in each of a pool's instance groups, once all have been looked at.
@@ -249,6 +246,11 @@ mod tests {
         let pools = observed.pools_of(&cluster("a"));
         assert_eq!(pools.iter().map(|(id, _)| &id.name).collect::<Vec<_>>(), ["x", "y"]);
         assert_eq!(observed.of_kind(Kind::Cluster).count(), 2);
+
+        let answers = observed.answers(&["a", "b"].map(|it| Query::cluster(cluster(it))).into());
+        assert_eq!(answers.pools_of(&cluster("a")), [&json!({"name": "x"}), &json!({"name": "y"})]);
+        assert_eq!(answers.get(&Query::cluster(cluster("b"))), Some(&Json::Null));
+        assert!(["a-b", "b"].iter().all(|it| answers.pools_of(&cluster(it)).is_empty()));
     }
 
     #[test]

@@ -112,7 +112,7 @@ fn of_pools<'a>(inquiry: &Inquiry<'a>, index: StepId, step: &Step) -> Vec<Move<'
     };
     let live_pools = match step.id.kind {
         Kind::Cluster => inquiry.observed.pools_of(&cluster_id),
-        _ => Vec::from_iter(inquiry.observed.resources.get_key_value(&step.id)),
+        _ => Vec::from_iter(inquiry.observed.get(&step.id).map(|pool| (&step.id, pool))),
     };
     match &step.work {
         Work::Create(_) => {

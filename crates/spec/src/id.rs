@@ -82,6 +82,10 @@ impl Id {
         }
     }
 
+    pub fn is_pool_of(&self, cluster: &ClusterId) -> bool {
+        self.kind == Kind::NodePool && self.cluster.as_ref() == Some(cluster)
+    }
+
     /// Enough of its name for a person: `cluster/pool` for a pool.
     pub fn short_name(&self) -> String {
         match (self.kind, &self.cluster) {

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value as Json;
 
@@ -10,7 +11,8 @@ use crate::{ClusterId, Id, Kind, PlaneFact, PlaneId, Probe};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Query {
-    /// Whether it exists, for certain, and what it is like. A cluster comes with its pools.
+    /// Whether it exists, for certain, and what it is like. A cluster's pools come beside it,
+    /// in [`Answers::pools_of`].
     Resource(Id),
     /// As much of a listing as can be had. A reader gets `{paths, complete}`.
     Survey(Survey),
@@ -73,8 +75,38 @@ impl Query {
     }
 }
 
-/// The answer to each query so far, as a reader takes it. `null` means that the thing does not exist.
-pub type Answers = BTreeMap<Query, Json>;
+/// The answer to each query so far, as a reader takes it. Resources are shared with whoever
+/// observed them, since a fleet's take long to copy.
+#[derive(Clone, Debug, Default)]
+pub struct Answers(BTreeMap<Query, Arc<Json>>);
+
+impl Answers {
+    /// `null` means that the thing does not exist.
+    pub fn get(&self, query: &Query) -> Option<&Json> {
+        self.0.get(query).map(Arc::as_ref)
+    }
+
+    /// The live pools of a cluster, by name. There are none until the cluster's query is answered.
+    pub fn pools_of(&self, cluster: &ClusterId) -> Vec<&Json> {
+        let from = self.0.range(Query::Resource(cluster.pool(""))..);
+        let inside = |query: &Query| matches!(query, Query::Resource(id) if id.is_pool_of(cluster));
+        from.take_while(|(query, _)| inside(query)).map(|(_, pool)| pool.as_ref()).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, newer: Self) {
+        self.0.extend(newer.0);
+    }
+}
+
+impl<T: Into<Arc<Json>>> FromIterator<(Query, T)> for Answers {
+    fn from_iter<I: IntoIterator<Item = (Query, T)>>(answers: I) -> Self {
+        Self(answers.into_iter().map(|(query, answer)| (query, answer.into())).collect())
+    }
+}
 
 /// A Kubernetes control plane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 
 use gkeel_diag::Diagnostic;
-use gkeel_spec::{Answers, Gap, Query};
+use gkeel_gke::PoolView;
+use gkeel_spec::{Answers, ClusterId, Gap, Query};
 use serde_json::Value as Json;
 
 #[derive(Debug)]
@@ -35,6 +36,12 @@ impl<'a> ReaderState<'a> {
         answer
     }
 
+    /// None until the cluster has been looked up. One that does not exist has no pools.
+    pub fn pools_of(&mut self, cluster: &ClusterId) -> Option<Vec<PoolView<'a>>> {
+        self.ask(Query::cluster(cluster.clone()))?;
+        Some(self.answers.pools_of(cluster).into_iter().map(PoolView).collect())
+    }
+
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
     }
@@ -55,4 +62,12 @@ impl<'a> ReaderState<'a> {
         let recent = self.diagnostics.split_off(kept.min(self.diagnostics.len()));
         self.diagnostics.extend(recent.into_iter().filter(|found| seen.insert(found.clone())));
     }
+}
+
+/// The answers about a cluster that Google describes as `live`, with its pools inside.
+#[cfg(test)]
+pub fn live_cluster(path: &str, live: Json) -> Answers {
+    let (id, mut observed) = (ClusterId::parse(path).unwrap(), gkeel_live::Observed::default());
+    observed.insert(id.id(), live);
+    observed.answers(&[Query::cluster(id)].into())
 }

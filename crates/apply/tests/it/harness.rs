@@ -143,13 +143,13 @@ impl World {
             let reading = gkeel_formats::read(&input, &settings, &Sources::default());
             assert!(!reading.has_errors(), "{yaml}\n{:#?}", reading.diagnostics);
             let queries = reading.spec.queries.iter().cloned();
-            let open: BTreeSet<_> = queries.filter(|q| !settings.answers.contains_key(q)).collect();
+            let open: BTreeSet<_> = queries.filter(|q| settings.answers.get(q).is_none()).collect();
             if open.is_empty() {
                 return Ok(reading.spec);
             }
             let mut observed = Observed::default();
             let answers = self.cloud.answer(&open, &mut observed).await?;
-            std::sync::Arc::make_mut(&mut settings.answers).extend(answers);
+            std::sync::Arc::make_mut(&mut settings.answers).add(answers);
         }
     }
 

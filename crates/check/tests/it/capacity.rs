@@ -20,7 +20,7 @@ nodePools:
     upgradeSettings: {strategy: BLUE_GREEN}
   - {name: c, initialNodeCount: 1, networkConfig: {podIpv4CidrBlock: /22}}",
     );
-    let found = ranges(&read(&text).0.spec, &Answers::new());
+    let found = ranges(&read(&text).0.spec, &Answers::default());
     let figures: Vec<_> =
         found.iter().map(|range| (range.purpose, range.addresses(), range.needed())).collect();
     let expected = [
@@ -44,13 +44,13 @@ nodePools: [{name: a, initialNodeCount: 1}]",
         region: "europe-west4".into(),
         name: "gke".into(),
     };
-    let offline = ranges(&spec, &Answers::new());
+    let offline = ranges(&spec, &Answers::default());
     assert!(
         offline.iter().all(|range| range.cidr.is_none() && range.query.as_ref() == Some(&query))
     );
     let secondary = json!([{"rangeName": "pods", "ipCidrRange": "10.8.0.0/20"}]);
     let subnet = json!({"ipCidrRange": "10.0.0.0/28", "secondaryIpRanges": secondary});
-    let live = ranges(&spec, &Answers::from([(query, subnet)]));
+    let live = ranges(&spec, &Answers::from_iter([(query, subnet)]));
     let figures: Vec<_> = live.iter().map(|range| (range.addresses(), range.needed())).collect();
     assert_eq!(figures, [(Some(4096), 8 * 256), (Some(12), 8)]);
 }

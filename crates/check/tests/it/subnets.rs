@@ -72,7 +72,7 @@ fn a_range_that_only_the_live_subnet_has_counts() {
 fn capacity_needs_no_look_up_for_a_declared_subnet() {
     let spec =
         read(&OnSubnet.around("ipAllocationPolicy: {clusterSecondaryRangeName: pods}")).0.spec;
-    let ranges = gkeel_check::capacity::ranges(&spec, &Answers::new());
+    let ranges = gkeel_check::capacity::ranges(&spec, &Answers::default());
     let figures: Vec<_> =
         ranges.iter().map(|range| (range.addresses(), range.query.is_some())).collect();
     assert_eq!(figures, [(Some(65_536), false), (Some(60), false)]);

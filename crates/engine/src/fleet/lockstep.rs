@@ -118,7 +118,7 @@ impl<'a> Lockstep<'a> {
             for (index, queries) in open {
                 let entry = &mut self.entries[index];
                 let answers = self.views[entry.view].observed.answers(&queries);
-                Arc::make_mut(&mut entry.answers).extend(answers);
+                Arc::make_mut(&mut entry.answers).add(answers);
                 let reader = entry.root.job.configuration.reader(&entry.answers);
                 readers.extend(reader.filter(|_| entry.failure.is_none()).map(|it| (index, it)));
             }

@@ -1,8 +1,8 @@
 //! Pools whose name in the cloud is not the one that they are declared with.
 
-use gkeel_gke::ClusterView;
+use gkeel_gke::PoolView;
 use gkeel_gke::pool_name::has_suffix;
-use gkeel_spec::{Answers, Kind, Query, Spec};
+use gkeel_spec::{Answers, Kind, Spec};
 
 use super::Format;
 
@@ -17,8 +17,7 @@ pub fn name_pools_as_live(spec: &mut Spec, format: Format, clusters: &Answers) {
         else {
             continue;
         };
-        let live = clusters.get(&Query::cluster(id));
-        let pools = || live.into_iter().flat_map(|cluster| ClusterView(cluster).pools());
+        let pools = || clusters.pools_of(&id).into_iter().map(PoolView);
         let declared = pools().find(|live| live.declared_name() == name);
         let drawn = || pools().find(|live| suffixed && has_suffix(live.declared_name(), name));
         let found = declared.or_else(drawn).map(|live| match format {

@@ -102,8 +102,10 @@ fn a_pool_takes_the_name_that_its_format_finds_it_by() {
         spec.resources[2].options.random_suffix = true;
         let live = serde_json::json!({"nodePools": [{"name": "drawn-spot"}, {"name": "drawn-0a1b"},
             {"name": "replaced-77aa", "config": {"labels": {"gkeel-pool": "replaced"}}}]});
-        let query = gkeel_spec::Query::cluster(spec.resources[0].as_cluster_ref().shown_id());
-        gkeel_formats::name_pools_as_live(&mut spec, format, &[(query, live)].into());
+        let (id, mut observed) = (spec.resources[0].shown_id(), gkeel_live::Observed::default());
+        observed.insert(id.clone(), live);
+        let answers = observed.answers(&[gkeel_spec::Query::Resource(id)].into());
+        gkeel_formats::name_pools_as_live(&mut spec, format, &answers);
         spec.resources[1..].iter().map(|pool| pool.shown_id().name).collect::<Vec<_>>()
     };
     assert_eq!(names(Format::Yaml), ["replaced", "drawn-0a1b", "new"]);

@@ -135,7 +135,7 @@ fn drop_implied(cluster: &mut Resource, autopilot: bool) {
     let mut arguments = Node::default();
     arguments.set("project", cluster.project.clone());
     arguments.set("enable_autopilot", Node::of(autopilot));
-    let (defaults, answers) = (Defaults::default(), Answers::new());
+    let (defaults, answers) = (Defaults::default(), Answers::default());
     let block = ResourceBlock::new(provider::CLUSTER, &arguments, &defaults);
     let bare = provider::read(&block, &mut ReaderState::new(&answers));
     let Some(bare) = bare.iter().find(|resource| resource.kind == Kind::Cluster) else { return };

@@ -29,7 +29,7 @@ fn with_everything_set(module: Module) -> Vec<Resource> {
         call.pointer_mut(pointer).into_iter().for_each(|input| *input = value.clone());
     }
     let arguments = Node::from_json(&call, &Origin { author: Author::User, ..Origin::default() });
-    let answers = Answers::new();
+    let answers = Answers::default();
     let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, ModuleVersion::HEAD, &arguments, &mut reading);
     super::read(&inputs, "module.gke", &Defaults::default(), &mut reading).resources

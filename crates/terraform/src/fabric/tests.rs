@@ -35,7 +35,7 @@ fn run(
     version: ModuleVersion,
     arguments: &Json,
 ) -> (Vec<Resource>, Vec<&'static str>) {
-    let answers = Answers::new();
+    let answers = Answers::default();
     let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &node(arguments), &mut reading);
     let declared = read(&inputs, "module.x", &Defaults::default(), &mut reading);

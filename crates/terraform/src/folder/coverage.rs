@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use gkeel_gke::{ClusterView, PoolView};
+use gkeel_gke::PoolView;
 use gkeel_hcl::{Declaration, Evaluator, Instance};
 use gkeel_kinds::terraform::{Group, ManagedWhen};
 use gkeel_kinds::{Removal, Storage};
@@ -157,10 +157,11 @@ fn candidates(world: &World, resource: &Resource) -> Vec<Pattern> {
     let (pattern, start) = (Pattern::of(resource), known_start(&resource.name));
     let cluster =
         pattern.cluster.clone().filter(|_| resource.kind == Kind::NodePool && !start.is_empty());
-    let Some(live) = cluster.and_then(|id| world.ask(Query::cluster(id))) else {
+    let live = cluster.filter(|id| world.ask(Query::cluster(id.clone())).is_some());
+    let Some(pools) = live.and_then(|id| world.reading.borrow_mut().pools_of(&id)) else {
         return vec![pattern];
     };
-    let names = ClusterView(live).pools().map(PoolView::declared_name);
+    let names = pools.into_iter().map(PoolView::declared_name);
     let fitting = names.filter(|name| name.starts_with(start));
     fitting.map(|name| Pattern { name: Some(name.to_owned()), ..pattern.clone() }).collect()
 }

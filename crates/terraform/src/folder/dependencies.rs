@@ -120,7 +120,8 @@ impl<'a> Dependencies<'a> {
 
     /// What `look` finds in a unit's module, and whether all of that could be read.
     fn evaluate<T>(&self, unit: &Unit, look: impl FnOnce(&World, &Evaluator) -> T) -> (T, bool) {
-        let (answers, given, matches) = (Answers::new(), GivenValues::default(), Matches::new());
+        let (answers, given, matches) =
+            (Answers::default(), GivenValues::default(), Matches::new());
         let mut settings = self.setting.folder.settings.clone();
         settings.variables.assignments.clear();
         let folder = Folder {

@@ -115,7 +115,8 @@ impl Folder<'_> {
         if own.is_empty() {
             return first;
         }
-        let answers = self.answers.clone().into_iter().chain(own).collect();
+        let mut answers = self.answers.clone();
+        answers.add(own);
         let folder = Folder { answers: &answers, ..*self };
         folder.read_with_random_values(Setting { folder: &folder, ..setting })
     }

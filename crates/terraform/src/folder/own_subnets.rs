@@ -14,7 +14,7 @@ pub fn answers(spec: &Spec, given: &Answers) -> Answers {
         let id = subnet.id()?;
         let Id { project, location: region, name, .. } = id.clone();
         let query = Query::Subnetwork { project, region, name };
-        if !spec.queries.contains(&query) && !given.contains_key(&query) {
+        if !spec.queries.contains(&query) && given.get(&query).is_none() {
             return None;
         }
         Some((query, as_google_would(&id, subnet)?))

@@ -7,7 +7,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 
-use gkeel_gke::ClusterView;
+use gkeel_gke::PoolView;
 use gkeel_hcl::Value;
 use gkeel_spec::{ClusterId, Id, Kind, Query, short_hash};
 use serde_json::Value as Json;
@@ -235,7 +235,8 @@ pub fn matches(drawn: &Drawn, all: &[Managed], reading: &mut ReaderState<'_>) ->
             continue;
         }
         let live = reading.ask(Query::cluster(cluster.clone())).filter(|live| !live.is_null());
-        let Some(live) = live.map(names_in) else { continue };
+        let Some((live, pools)) = live.zip(reading.pools_of(cluster)) else { continue };
+        let live = names_in(live, pools);
         // A cluster that has the made-up name was made with that very value.
         if let Some(own) = &own {
             record(own, Some(own.drawn));
@@ -271,9 +272,8 @@ fn entries_by_parent(all: &[Managed]) -> HashMap<(Id, Kind), BTreeSet<String>> {
 }
 
 /// The names of a live cluster's pools, accounts and topic.
-fn names_in(cluster: &Json) -> BTreeSet<&str> {
-    let pools = ClusterView(cluster).pools();
-    let of_pools = pools
+fn names_in<'a>(cluster: &'a Json, pools: Vec<PoolView<'a>>) -> BTreeSet<&'a str> {
+    let of_pools = (pools.into_iter())
         .flat_map(|pool| [Some(pool.declared_name()), pool.0["config"]["serviceAccount"].as_str()]);
     let own = [
         &cluster["autoscaling"]["autoprovisioningNodePoolDefaults"]["serviceAccount"],

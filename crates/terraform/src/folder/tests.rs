@@ -7,10 +7,11 @@ mod real;
 mod terragrunt;
 
 use gkeel_diag::Sources;
-use gkeel_spec::{Answers, ClusterId, Kind, Query, Resource, Spec};
+use gkeel_spec::{Answers, Kind, Query, Resource, Spec};
 use serde_json::{Value as Json, json};
 
 use super::{Folder, FolderSettings};
+use crate::reading::live_cluster;
 
 const PROVIDER: &str = "provider \"google\" {\n project = \"p\"\n region = \"us-east1\"\n}\n";
 
@@ -55,13 +56,13 @@ impl Case {
     }
 
     fn answer(mut self, query: Query, answer: Json) -> Self {
-        self.answers.insert(query, answer);
+        self.answers.add(Answers::from_iter([(query, answer)]));
         self
     }
 
-    fn live(self, cluster: Json) -> Self {
-        let id = ClusterId::parse("projects/p/locations/us-east1/clusters/shop").unwrap();
-        self.answer(Query::cluster(id), cluster)
+    fn live(mut self, cluster: Json) -> Self {
+        self.answers.add(live_cluster("projects/p/locations/us-east1/clusters/shop", cluster));
+        self
     }
 
     fn read(mut self) -> Outcome {

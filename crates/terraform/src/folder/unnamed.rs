@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use gkeel_gke::{ClusterView, PoolView};
 use gkeel_hcl::Evaluator;
-use gkeel_spec::{Kind, Node, Query, Value, short_hash};
+use gkeel_spec::{Kind, Node, Value, short_hash};
 
 use super::blocks::Managed;
 use super::world::World;
@@ -44,11 +43,10 @@ fn names(
     pools: &[&mut Managed],
 ) -> Vec<Option<String>> {
     let cluster = pools.first().and_then(|it| it.resource.cluster.as_ref()?.id());
-    let live = cluster.and_then(|id| world.ask(Query::cluster(id)));
-    let live = live.into_iter().flat_map(|it| ClusterView(it).pools());
-    let mut free: BTreeMap<_, _> = live
+    let live = cluster.and_then(|id| world.reading.borrow_mut().pools_of(&id));
+    let mut free: BTreeMap<_, _> = (live.into_iter().flatten())
         .filter(|it| is_made_from(prefix, it.declared_name()))
-        .map(|it: PoolView| (it.declared_name().to_owned(), it.0["config"]["machineType"].as_str()))
+        .map(|it| (it.declared_name().to_owned(), it.0["config"]["machineType"].as_str()))
         .collect();
     let own_name = |at: usize| {
         let address = &pools[at].address;

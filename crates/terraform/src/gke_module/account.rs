@@ -48,7 +48,7 @@ fn live_suffix<'r>(
     hashed: &str,
     reading: &mut ReaderState<'r>,
 ) -> Option<&'r str> {
-    let live = call.live_cluster(reading).filter(|live| !live.is_null())?;
+    let (live, pools) = (call.live_cluster(reading)?, call.live_pools(reading)?);
     let domain = account_email(&call.cluster.project, &Node::of(""));
     let suffix = |email: &'r Json| {
         let suffix = email.as_str()?.strip_prefix(stem)?.strip_suffix(domain.as_str()?)?;
@@ -57,9 +57,8 @@ fn live_suffix<'r>(
     let named_by_a_pool = |email: &&Json| {
         call.pools.iter().any(|pool| pool.get("service_account").as_str() == email.as_str())
     };
-    let pools = gkeel_gke::ClusterView(live).pools();
     let provisioned = &live["autoscaling"]["autoprovisioningNodePoolDefaults"]["serviceAccount"];
-    let in_use = pools.map(|pool| &pool.0["config"]["serviceAccount"]).chain([provisioned]);
+    let in_use = pools.iter().map(|pool| &pool.0["config"]["serviceAccount"]).chain([provisioned]);
     if let Some(found) = in_use.filter(|email| !named_by_a_pool(email)).find_map(suffix) {
         return Some(found);
     }

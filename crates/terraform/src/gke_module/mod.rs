@@ -21,7 +21,7 @@ mod tests;
 mod validate;
 
 use call::GkeCall;
-use gkeel_gke::{ClusterView, defaults};
+use gkeel_gke::defaults;
 use gkeel_spec::{FieldPath, Node, Resource};
 pub(crate) use spelling::input_behind;
 pub use spelling::spelling;
@@ -90,8 +90,8 @@ fn read_cluster(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resour
     // The module makes the default pool with the cluster, and never again.
     let kept = !call.autopilot && When::on(call.get("remove_default_node_pool")) == When::No;
     if kept
-        && let Some(live) = call.live_cluster(reading).filter(|live| !live.is_null())
-        && ClusterView(live).pools().all(|pool| pool.declared_name() != defaults::POOL_NAME)
+        && let Some(pools) = call.live_pools(reading)
+        && pools.iter().all(|pool| pool.declared_name() != defaults::POOL_NAME)
     {
         resources.truncate(1);
     }

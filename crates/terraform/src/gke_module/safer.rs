@@ -54,7 +54,7 @@ pub fn wrapped(safer: &Inputs) -> Option<Inputs> {
 
     // Whatever is wrong with these values was reported for the outer call.
     let mut inner =
-        Inputs::read(module, safer.version, &passed.0, &mut ReaderState::new(&Answers::new()));
+        Inputs::read(module, safer.version, &passed.0, &mut ReaderState::new(&Answers::default()));
     inner.values.set("service_account", account);
     Some(inner)
 }

@@ -84,7 +84,7 @@ pub(super) fn made_up_calls(module: Module, version: ModuleVersion) -> [Json; 3]
 
 pub(super) fn resources(module: Module, version: ModuleVersion, call: &Json) -> Vec<Resource> {
     let arguments = Node::from_json(call, &Origin { author: Author::User, ..Origin::default() });
-    let answers = Answers::new();
+    let answers = Answers::default();
     let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &arguments, &mut reading);
     super::read(&inputs, "module.gke", &Defaults::default(), &mut reading).resources

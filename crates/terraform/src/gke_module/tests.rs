@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_spec::{Answers, ClusterId, Kind, Query, Sizing};
+use gkeel_spec::{Answers, Kind, Query, Sizing};
 use serde_json::{Map, Value as Json, json};
 
 use super::spelling::{made_up_calls, resources};
@@ -64,12 +64,11 @@ fn call_with(folder: &str, version: ModuleVersion, extra: Json, answers: &Answer
 }
 
 fn call(extra: Json) -> Outcome {
-    call_with("", ModuleVersion::HEAD, extra, &Answers::new())
+    call_with("", ModuleVersion::HEAD, extra, &Answers::default())
 }
 
 fn live(cluster: Json) -> Answers {
-    let id = ClusterId::parse("projects/p/locations/us-east1/clusters/shop").unwrap();
-    Answers::from([(Query::cluster(id), cluster)])
+    crate::reading::live_cluster("projects/p/locations/us-east1/clusters/shop", cluster)
 }
 
 #[test]
@@ -78,7 +77,7 @@ fn defaults_are_read_without_findings_by_every_variant_and_release() {
         let folder =
             if module.name.is_empty() { String::new() } else { format!("modules/{}", module.name) };
         for version in module.versions() {
-            let outcome = call_with(&folder, version, json!({}), &Answers::new());
+            let outcome = call_with(&folder, version, json!({}), &Answers::default());
             assert_eq!(outcome.rules, [""; 0], "{module} at {version}");
             assert_eq!(
                 outcome.cluster()["ipAllocationPolicy"]["clusterSecondaryRangeName"],
@@ -170,7 +169,7 @@ fn a_pool_merges_the_maps_and_keeps_only_a_fixed_size() {
 fn behaviour_follows_the_pinned_release() {
     let pool = |major, minor, keys: Json, field: &str| {
         let extra = json!({"node_pools": [keys]});
-        let outcome = call_with("", ModuleVersion(major, minor, 0), extra, &Answers::new());
+        let outcome = call_with("", ModuleVersion(major, minor, 0), extra, &Answers::default());
         outcome.bodies(Kind::NodePool).pop().unwrap().pointer(field).cloned().unwrap_or_default()
     };
     let (disks, count) = (
@@ -203,7 +202,7 @@ fn a_new_cluster_gets_three_zones_of_its_region() {
     let mut answers = live(Json::Null);
     let zones = ["us-east1-a", "us-east1-b", "us-east1-c", "us-east1-d", "us-east10-a"];
     let zones = zones.map(|name| json!({"name": name, "status": "UP"}));
-    answers.insert(Query::Zones { project: "p".into() }, json!(zones));
+    answers.add(Answers::from_iter([(Query::Zones { project: "p".into() }, json!(zones))]));
     let zones =
         call_with("", ModuleVersion::HEAD, json!({}), &answers).cluster()["locations"].clone();
     let zones = zones.as_array().unwrap();
@@ -246,7 +245,7 @@ fn unknown_inputs_raise_no_findings() {
             &format!("modules/{}", module.name),
             ModuleVersion::HEAD,
             unknown.into(),
-            &Answers::new(),
+            &Answers::default(),
         );
         assert_eq!(outcome.rules, [""; 0], "{module}");
     }
@@ -259,7 +258,7 @@ fn a_safer_cluster_fixes_its_settings() {
         "modules/safer-cluster-update-variant",
         ModuleVersion::HEAD,
         extra,
-        &Answers::new(),
+        &Answers::default(),
     );
     assert_eq!(
         outcome.cluster()["binaryAuthorization"]["evaluationMode"],
@@ -304,7 +303,7 @@ fn ignored_inputs_are_reported() {
     }
     let public = json!({"enable_private_nodes": false, "enable_private_endpoint": true});
     let outcome =
-        call_with("modules/private-cluster", ModuleVersion::HEAD, public, &Answers::new());
+        call_with("modules/private-cluster", ModuleVersion::HEAD, public, &Answers::default());
     assert_eq!(outcome.rules, ["private-setting-ignored"]);
 }
 

@@ -7,7 +7,7 @@ use super::*;
 use crate::testing::node;
 
 fn read(module: Module, version: ModuleVersion, arguments: &Json) -> (Inputs, Vec<String>) {
-    let answers = Answers::new();
+    let answers = Answers::default();
     let mut reading = ReaderState::new(&answers);
     let inputs = Inputs::read(module, version, &node(arguments), &mut reading);
     let text = |d: &Diagnostic| format!("{}: {}", d.message, d.help.as_deref().unwrap_or(""));
@@ -16,7 +16,7 @@ fn read(module: Module, version: ModuleVersion, arguments: &Json) -> (Inputs, Ve
 
 #[test]
 fn a_pin_selects_the_newest_version_that_it_admits() {
-    let answers = Answers::new();
+    let answers = Answers::default();
     let resolve = |folder, pin| {
         let mut reading = ReaderState::new(&answers);
         let version = Module::gke(folder).unwrap().resolve(pin, None, &mut reading);

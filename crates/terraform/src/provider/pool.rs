@@ -1,11 +1,11 @@
 //! `google_container_node_pool`, and the `node_pool` blocks of a cluster.
 
 use gkeel_diag::{Diagnostic, Severity, rule};
-use gkeel_gke::{ClusterView, PoolView};
+use gkeel_gke::PoolView;
 use gkeel_kinds::implied;
 use gkeel_kinds::terraform::Absent::Zero;
 use gkeel_kinds::terraform::{ImpliedFields, OFF_ONCE, ON, ON_ONCE, text};
-use gkeel_spec::{ClusterRef, Kind, Node, Origin, Query, Resource, Sizing, Value, short_hash};
+use gkeel_spec::{ClusterRef, Kind, Node, Origin, Resource, Sizing, Value, short_hash};
 
 use super::implied;
 use super::{ResourceBlock, conflicts, lifecycle, links, translate};
@@ -108,9 +108,9 @@ fn size(pool: &mut Resource, block: &ResourceBlock<'_>, reading: &mut ReaderStat
 /// The provider refuses the pair only when it creates a pool. An import leaves both on a live one.
 fn severity_of_both_counts(pool: &Resource, reading: &mut ReaderState<'_>) -> Option<Severity> {
     let cluster = pool.cluster.as_ref().and_then(ClusterRef::id);
-    let live = cluster.and_then(|id| reading.ask(Query::cluster(id)));
+    let live = cluster.and_then(|id| reading.pools_of(&id));
     let Some((live, name)) = live.zip(pool.name.as_str()) else { return Some(Severity::Warning) };
-    ClusterView(live).pools().all(|it| it.declared_name() != name).then_some(Severity::Error)
+    live.iter().all(|it| it.declared_name() != name).then_some(Severity::Error)
 }
 
 fn drop_unused_accelerators(body: &mut Node) {
@@ -160,11 +160,11 @@ fn generated_name(
     let Some(start) = prefix.as_str() else {
         return Node::new(prefix.value, Origin { spelling: None, ..prefix.origin });
     };
-    let live = cluster.id().and_then(|id| reading.ask(Query::cluster(id)));
+    let live = cluster.id().and_then(|id| reading.pools_of(&id));
     if live.is_none() {
         reading.made_up.insert("the name of a pool that has no `name`".to_owned());
     }
-    let pools = live.into_iter().flat_map(|live| ClusterView(live).pools());
+    let pools = live.into_iter().flatten();
     let mut names: Vec<_> =
         pools.map(PoolView::declared_name).filter(|it| is_made_from(start, it)).collect();
     names.sort_unstable();

@@ -1,9 +1,10 @@
 //! What blocks turn into.
 
-use gkeel_spec::{Answers, ClusterId, Origin, PoolList, Query, Sizing};
+use gkeel_spec::{Answers, Origin, PoolList, Sizing};
 use serde_json::{Value as Json, json};
 
 use super::*;
+use crate::reading::live_cluster;
 use crate::testing::node;
 
 struct Outcome {
@@ -25,7 +26,7 @@ fn read_with(ty: &str, arguments: Json, lifecycle: Lifecycle, answers: &Answers)
 }
 
 fn resources(ty: &str, arguments: Json) -> Vec<Resource> {
-    let outcome = read_with(ty, arguments, Lifecycle::default(), &Answers::new());
+    let outcome = read_with(ty, arguments, Lifecycle::default(), &Answers::default());
     assert_eq!(outcome.messages, [""; 0]);
     outcome.resources
 }
@@ -154,15 +155,19 @@ fn ignored_arguments_become_ignored_fields() {
     let paths = ["resource_labels.asmv", "node_config.0.taint.1.key", "private_cluster_config"];
     let arguments = json!({"name": "c", "node_config": {"spot": true}});
     let found =
-        read_with(CLUSTER, arguments, Lifecycle::ignoring(paths), &Answers::new()).resources;
+        read_with(CLUSTER, arguments, Lifecycle::ignoring(paths), &Answers::default()).resources;
     let ignores = |index: usize, path: &str| found[index].options.ignore.contains(&path.into());
     assert!(ignores(0, "resourceLabels.asmv") && ignores(1, "config.taints"));
     assert!(ignores(0, "networkConfig.defaultEnablePrivateNodes") && !ignores(1, "config"));
 
     let arguments = json!({"name": "n", "cluster": "c", "node_count": 3});
     let sizing = |path| {
-        let read =
-            read_with(NODE_POOL, arguments.clone(), Lifecycle::ignoring([path]), &Answers::new());
+        let read = read_with(
+            NODE_POOL,
+            arguments.clone(),
+            Lifecycle::ignoring([path]),
+            &Answers::default(),
+        );
         (read.resources[0].options.sizing, read.resources[0].options.ignore.len())
     };
     assert_eq!(sizing("node_count"), (Sizing::CreationOnly, 1));
@@ -173,7 +178,7 @@ fn ignored_arguments_become_ignored_fields() {
 fn nothing_is_dropped_silently() {
     let arguments = json!({"cluster": "c", "name": "n", "node_count": 1, "initial_node_count": 1,
         "node_config": {"machin_type": "e2", "spot": "maybe"}, "management": [{}, {}]});
-    let outcome = read_with(NODE_POOL, arguments, Lifecycle::default(), &Answers::new());
+    let outcome = read_with(NODE_POOL, arguments, Lifecycle::default(), &Answers::default());
     let mut messages = outcome.messages;
     messages.sort();
     assert_eq!(
@@ -189,9 +194,8 @@ fn nothing_is_dropped_silently() {
 
 #[test]
 fn a_generated_pool_name_is_matched_to_the_live_one() {
-    let id = ClusterId::parse("projects/p/locations/us-east1-b/clusters/c").unwrap();
     let name = |live: Json| {
-        let answers = Answers::from([(Query::cluster(id.clone()), live)]);
+        let answers = live_cluster("projects/p/locations/us-east1-b/clusters/c", live);
         let arguments = json!({"cluster": "c", "name_prefix": "web-"});
         names(&read_with(NODE_POOL, arguments, Lifecycle::default(), &answers).resources).concat()
     };
@@ -203,9 +207,8 @@ fn a_generated_pool_name_is_matched_to_the_live_one() {
 
 #[test]
 fn the_default_allowlist_is_sent_only_to_undo_another() {
-    let id = ClusterId::parse("projects/p/locations/us-east1-b/clusters/c").unwrap();
     let sent = |paths: Json, live: &Json| {
-        let answers = Answers::from([(Query::cluster(id.clone()), live.clone())]);
+        let answers = live_cluster("projects/p/locations/us-east1-b/clusters/c", live.clone());
         let arguments =
             json!({"name": "c", "enable_autopilot": true, "autopilot_privileged_admission": paths});
         let read = read_with(CLUSTER, arguments, Lifecycle::default(), &answers);
@@ -246,7 +249,7 @@ fn a_secret_stays_one_when_it_moves() {
         {"private_endpoint_subnetwork": "hidden"}}));
     arguments.at_mut("private_cluster_config").unwrap().origin =
         Origin { secret: true, ..Origin::default() };
-    let (defaults, answers) = (Defaults::default(), Answers::new());
+    let (defaults, answers) = (Defaults::default(), Answers::default());
     let found =
         read(&ResourceBlock::new(CLUSTER, &arguments, &defaults), &mut ReaderState::new(&answers));
     assert!(found[0].body.to_json().to_string().contains("hidden"));

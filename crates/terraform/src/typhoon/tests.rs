@@ -14,7 +14,7 @@ fn call(os: &str, pin: &str, extra: &Json) -> (Declared, Vec<String>) {
         "network": "n", "kubeconfig": "secret", "ssh_authorized_key": "key"});
     arguments.as_object_mut().unwrap().extend(extra.as_object().unwrap().clone());
     let (answers, defaults) =
-        (Answers::new(), Defaults { project: Node::of("p"), ..Defaults::default() });
+        (Answers::default(), Defaults { project: Node::of("p"), ..Defaults::default() });
     let mut reading = ReaderState::new(&answers);
     let call = TyphoonCall {
         module: module(os),

@@ -37,7 +37,7 @@ pub fn plan(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
         let member = format!("serviceAccount:{}", account.id.name);
         let query = Query::policy(&id.to_string());
         let is_read = builder.observed.get(id).is_some() && builder.knows(query.clone());
-        let policy = if is_read { builder.observed.answer(&query) } else { Json::Null };
+        let policy = if is_read { builder.observed.answer(&query) } else { Json::Null.into() };
         let lets_it_read = |binding: &Json| {
             binding["role"] == KEY_READER
                 && binding["condition"].is_null()

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gkeel_cloud::{Method, Request};
-use gkeel_gke::link;
+use gkeel_gke::{GroupView, link};
 use gkeel_live::{CORDON_ANNOTATION, Node, Plane};
 use gkeel_plan::is_member;
 use serde_json::{Value as Json, json};
@@ -22,14 +22,11 @@ fn includes(machines: &[Machine], node: &Node) -> bool {
 
 impl Task<'_> {
     async fn machines(&self, group: &Json) -> Result<Vec<Machine>> {
-        let template = |version: &Json| {
-            link::path(version["instanceTemplate"].as_str().unwrap_or_default()).to_owned()
-        };
-        let wanted = template(group["versions"].get(0).unwrap_or(group));
+        let wanted = GroupView(group).template();
         let request = Request::read_below(&self.step.id, Method::POST, "listManagedInstances");
         let machine = |entry: Json| Machine {
             link: link::path(entry["instance"].as_str().unwrap_or_default()).to_owned(),
-            is_current: template(&entry["version"]) == wanted,
+            is_current: entry["version"]["instanceTemplate"].as_str().map(link::path) == wanted,
             is_idle: entry["currentAction"] == "NONE",
             // Until its Kubernetes node has been read.
             worth: Worth::NotReady,
@@ -80,9 +77,8 @@ impl Task<'_> {
         let mut seen = BTreeSet::new();
         loop {
             let group = self.existing().await?;
-            let status = &group["status"];
-            if status["isStable"] == true
-                && (!rolled || status["versionTarget"]["isReached"] == true)
+            if GroupView(&group).is_stable()
+                && (!rolled || group["status"]["versionTarget"]["isReached"] == true)
             {
                 return Ok(());
             }

@@ -1,7 +1,7 @@
 //! What runs in a project, in brief: its clusters, control planes and worker pools.
 
 use gkeel_cloud::Cloud;
-use gkeel_gke::{ClusterView, Condition, PoolView, link};
+use gkeel_gke::{ClusterView, Condition, GroupView, PoolView, link};
 use gkeel_live::Observed;
 use gkeel_plan::json::text;
 use gkeel_plan::mark::{self, DescriptionMark};
@@ -128,14 +128,12 @@ fn worker_pool(selection: &Selection, id: &Id, group: &Json) -> Option<WorkerPoo
     let name = DescriptionMark::of(group)?
         .worker_pool
         .filter(|name| selection.includes(&id.location, name))?;
-    let template =
-        group["versions"][0].get("instanceTemplate").unwrap_or(&group["instanceTemplate"]);
     Some(WorkerPool {
         name,
         path: id.to_string(),
         location: id.location.clone(),
         size: group["targetSize"].as_i64().unwrap_or(0),
-        template: link::path(template.as_str().unwrap_or_default()).to_owned(),
-        stable: group["status"]["isStable"] == true,
+        template: GroupView(group).template().unwrap_or_default().to_owned(),
+        stable: GroupView(group).is_stable(),
     })
 }

@@ -27,4 +27,4 @@ pub use progress::NodeProgress;
 pub use shape::Shape;
 pub use status::Status;
 pub use version::Version;
-pub use view::{ClusterView, PoolView};
+pub use view::{ClusterView, GroupView, PoolView};

@@ -1,4 +1,4 @@
-//! Typed views of a cluster and a pool in the API's JSON, whether live or about to be sent.
+//! Typed views of a cluster, a pool and a group in the API's JSON, whether live or about to be sent.
 
 use serde_json::Value as Json;
 
@@ -183,4 +183,36 @@ impl<'a> PoolView<'a> {
             ["sandboxType", "type"].map(|key| self.0["config"]["sandboxConfig"][key].as_str());
         kinds.into_iter().flatten().any(|kind| !kind.is_empty() && !kind.ends_with("UNSPECIFIED"))
     }
+}
+
+/// A managed instance group of Compute Engine.
+#[derive(Clone, Copy)]
+pub struct GroupView<'a>(pub &'a Json);
+
+impl<'a> GroupView<'a> {
+    /// The paths of the templates that it names. Those of its `versions` override its own, and come first.
+    pub fn templates(self) -> impl Iterator<Item = &'a str> {
+        let holders = items(&self.0["versions"]).iter().chain([self.0]);
+        holders.filter_map(|holder| holder["instanceTemplate"].as_str()).map(link::path)
+    }
+
+    /// The path of the template from which it makes machines.
+    pub fn template(self) -> Option<&'a str> {
+        self.templates().next()
+    }
+
+    /// Whether it is doing nothing to any machine.
+    pub fn is_stable(self) -> bool {
+        self.0["status"]["isStable"] == true
+    }
+}
+
+#[test]
+fn a_groups_versions_override_its_own_template() {
+    let link = |name| format!("https://www.googleapis.com/compute/v1/projects/p/global/{name}");
+    let mut group = serde_json::json!({"instanceTemplate": link("old")});
+    assert_eq!(GroupView(&group).template(), Some("projects/p/global/old"));
+    group["versions"] = serde_json::json!([{"instanceTemplate": link("new")}]);
+    assert_eq!(GroupView(&group).template(), Some("projects/p/global/new"));
+    assert_eq!(GroupView(&group).templates().count(), 2);
 }

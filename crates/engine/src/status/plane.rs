@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_gke::{Price, Status, link};
+use gkeel_gke::{GroupView, Price, Status, link};
 use gkeel_live::{Observed, Query, Survey};
 use gkeel_plan::Expected;
 use gkeel_plan::json::{integer, text};
@@ -110,11 +110,11 @@ impl ClusterStatus {
 }
 
 fn pool(name: Option<String>, group: &Id, live: &Json, templates: &Observed) -> PoolStatus {
-    let template = live["versions"][0]["instanceTemplate"].as_str().unwrap_or_default();
+    let template = GroupView(live).template();
     let template =
-        group.resolve(Kind::InstanceTemplate, template).and_then(|it| templates.get(&it));
+        template.and_then(|it| templates.get(&group.resolve(Kind::InstanceTemplate, it)?));
     let machine_type = template.map_or("", |it| text(it, "properties.machineType"));
-    let is_stable = live["status"]["isStable"] == true;
+    let is_stable = GroupView(live).is_stable();
     PoolStatus {
         name: name.unwrap_or_default(),
         live_name: group.name.clone(),

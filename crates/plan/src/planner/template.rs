@@ -1,6 +1,6 @@
 //! A worker pool's new instance template, shown as its differences from the one in use.
 
-use gkeel_gke::link;
+use gkeel_gke::{GroupView, link};
 use gkeel_spec::{FieldPath, Kind, Node};
 use serde_json::Value as Json;
 
@@ -29,7 +29,7 @@ const SETTINGS: [&str; 13] = [
 
 pub fn create(builder: &mut Builder<'_>, wanted: &Wanted<'_>, live_group: Option<&Json>) {
     let mut change = simple::creation(wanted);
-    let in_use = live_group.and_then(|group| used_by(group).next()).and_then(|path| {
+    let in_use = live_group.and_then(|group| GroupView(group).template()).and_then(|path| {
         builder.observed.of_kind(Kind::InstanceTemplate).find(|(id, _)| id.to_string() == path)
     });
     if let Some((old, live)) = in_use {
@@ -43,12 +43,6 @@ pub fn create(builder: &mut Builder<'_>, wanted: &Wanted<'_>, live_group: Option
     let mut chain = Chain::default();
     simple::create(builder, &mut chain, change, wanted);
     builder.provide(&wanted.id, &chain);
-}
-
-/// The paths of the templates that a group names.
-pub fn used_by(group: &Json) -> impl Iterator<Item = &str> {
-    let holders = items(&group["versions"]).iter().chain([group]);
-    holders.filter_map(|holder| holder["instanceTemplate"].as_str()).map(link::path)
 }
 
 fn setting_change(setting: &str, live: &Json, body: &Node) -> Option<FieldChange> {

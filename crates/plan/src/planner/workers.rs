@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_gke::link;
+use gkeel_gke::{GroupView, link};
 use gkeel_live::{Query, Survey};
 use gkeel_spec::{Id, Kind, Sizing, Value};
 use serde_json::{Value as Json, json};
@@ -123,7 +123,7 @@ pub fn old_templates(
         }
         let others =
             builder.observed.of_kind(Kind::InstanceGroupManager).filter(|(id, _)| stays(id));
-        let used: BTreeSet<_> = others.flat_map(|(_, live)| template::used_by(live)).collect();
+        let used: BTreeSet<_> = others.flat_map(|(_, live)| GroupView(live).templates()).collect();
         templates.retain(|id| !used.contains(id.to_string().as_str()));
     }
     templates
@@ -142,7 +142,7 @@ fn take_repointing(
     let versions =
         if field.to.is_array() { field.to } else { json!([{"instanceTemplate": field.to}]) };
     let names = |group: &Json| {
-        let paths: BTreeSet<_> = template::used_by(group).map(link::name).collect();
+        let paths: BTreeSet<_> = GroupView(group).templates().map(link::name).collect();
         Vec::from_iter(paths).join(", ")
     };
     let shown =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gkeel_forecast::new_node::{self, Sample};
 use gkeel_forecast::{Affected, Departure, Future, Group, Outcome, Shrink, forecast};
-use gkeel_gke::{PoolView, link};
+use gkeel_gke::{GroupView, PoolView, link};
 use gkeel_live::{Node, Plane, Workloads};
 use gkeel_spec::{Id, Kind};
 use serde_json::{Map, Value as Json, json};
@@ -146,7 +146,7 @@ fn replay(builder: &Builder<'_>, id: &Id, steps: &[StepId]) -> Option<PoolOutcom
 
 /// A group's machines, in the shape of a GKE pool.
 fn machines(builder: &Builder<'_>, group: &Json) -> Json {
-    let path = template::used_by(group).next();
+    let path = GroupView(group).template();
     let is_named = |id: &Id| id.kind == Kind::InstanceTemplate && Some(&*id.to_string()) == path;
     let made = builder.plan.steps.iter().find_map(|step| match &step.work {
         Work::Create(body) if is_named(&step.id) => Some(body),

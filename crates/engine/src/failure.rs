@@ -12,7 +12,7 @@ pub struct Findings {
     pub sources: Arc<Sources>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Failure {
     pub cause: Cause,
     pub findings: Findings,
@@ -22,7 +22,7 @@ pub struct Failure {
     pub gaps: Box<[Gap]>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Cause {
     /// The configuration cannot be read. The findings say why.
     Unreadable,

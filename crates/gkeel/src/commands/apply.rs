@@ -96,8 +96,8 @@ async fn apply_fleet(args: &Args) -> Ending {
         allowed: args.permissions.allow.clone(),
     };
     let execution = Execution::begin(&args.execution);
-    let mut fleet = execution.unless_interrupted(connections.plan(tree, job)).await?;
-    execution.show_fleet(&mut fleet)?;
+    let fleet = execution.unless_interrupted(connections.plan(tree, job)).await?;
+    execution.show_fleet(&fleet)?;
     execution.confirm_and_roll_out(&fleet, &args.pace.pace()).await
 }
 

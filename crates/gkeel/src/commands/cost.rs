@@ -36,7 +36,7 @@ pub fn run(args: &Args) -> Ending {
         tree.configurations
             .iter()
             .for_each(|(path, it)| add(&format!("{path}: "), &it.offline().spec));
-        for (path, _) in fleet::failures(tree.broken) {
+        for (path, _) in fleet::failures(&tree.broken) {
             output::warn(&format!("{path} could not be read, and is not counted"));
             status = ExitStatus::Failure;
         }

@@ -46,9 +46,8 @@ impl<'a> Execution<'a> {
     }
 
     /// It fails if a root is broken, since that may be of the first wave, or needed by another.
-    pub fn show_fleet(&self, fleet: &mut Fleet) -> Result<(), Error> {
-        let (failures, prices) =
-            (fleet::failures(std::mem::take(&mut fleet.broken)), self.args.prices.read()?);
+    pub fn show_fleet(&self, fleet: &Fleet) -> Result<(), Error> {
+        let (failures, prices) = (fleet::failures(&fleet.broken), self.args.prices.read()?);
         let view = FleetView { planned: &fleet.planned, failures: &failures, prices: &prices };
         match self.args.format {
             ProgressFormat::Human => output::print(&view.human(false))?,

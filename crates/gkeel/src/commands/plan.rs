@@ -107,8 +107,8 @@ async fn plan_fleet(args: &Args, prices: &Prices, report: &dyn Fn(&Error)) -> En
     let mut connections =
         Connections::new(&args.target, args.permissions.drain_kubeconfig.as_deref());
     let fleet = connections.plan(tree, |cloud, it| args.job(cloud, it)).await;
-    let mut fleet = fleet.inspect_err(report)?;
-    let failures = fleet::failures(std::mem::take(&mut fleet.broken));
+    let fleet = fleet.inspect_err(report)?;
+    let failures = fleet::failures(&fleet.broken);
     let view = FleetView { planned: &fleet.planned, failures: &failures, prices };
     match args.format {
         PlanFormat::Human => output::print(&view.human(true))?,

@@ -152,7 +152,7 @@ pub fn run(args: &Args) -> Ending {
         Ok(inquiry.answer(tree).await?)
     })
     .inspect_err(report)?;
-    let failures = fleet::failures(status.broken);
+    let failures = fleet::failures(&status.broken);
     let mut problems = status.problems;
     problems.iter().for_each(|problem| Error::new(problem).print());
     problems.extend(failures.iter().map(|(path, _)| format!("{path} could not be read")));

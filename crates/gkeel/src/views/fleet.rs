@@ -17,20 +17,20 @@ use crate::views::plan::{self, PlanView, duration, failure_record, tally};
 const BOLD: Style = Style::new().bold();
 
 /// Shows why each root failed, and returns that with its path.
-pub fn failures(broken: Vec<Broken>) -> Vec<(String, Error)> {
+pub fn failures(broken: &[Broken]) -> Vec<(String, Error)> {
     let mut shown = HashSet::new();
-    let show = |Broken { path, failure }| {
+    let show = |Broken { path, failure }: &Broken| {
         let is_explained = matches!(failure.cause, Cause::Unreadable | Cause::Refused);
-        let error = Error::from(failure);
+        let error = Error::from(failure.clone());
         let message =
             if is_explained { String::new() } else { format!("{path}: {}", error.message) };
         // When Google cannot be reached, every root fails for the same reason.
         if is_explained || shown.insert(error.message.clone()) {
             Error { hints: error.hints.clone(), ..Error::new(message) }.print();
         }
-        (path, error)
+        (path.clone(), error)
     };
-    broken.into_iter().map(show).collect()
+    broken.iter().map(show).collect()
 }
 
 pub struct FleetView<'a> {

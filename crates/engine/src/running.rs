@@ -1,7 +1,7 @@
 //! What runs in a project, in brief: its clusters, control planes and worker pools.
 
 use gkeel_cloud::Cloud;
-use gkeel_gke::{ClusterView, Condition, GroupView, PoolView, link};
+use gkeel_gke::{ClusterView, Condition, GroupView, PoolView};
 use gkeel_live::Observed;
 use gkeel_plan::json::text;
 use gkeel_plan::mark::{self, DescriptionMark};

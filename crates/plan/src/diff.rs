@@ -49,9 +49,9 @@ fn as_written(resource: &Resource, live: &Json) -> Vec<FieldChange> {
     if resource.body.is_unknown() {
         return Vec::new();
     }
-    for (name, child) in root.children(live, &[]) {
+    for (name, child, here) in root.children(live, &[]) {
         if let Some(ty) = top_field(resource.kind, name) {
-            differ.field(&Place::new(resource.kind, name, ty), &child, &live[name]);
+            differ.field(&Place::new(resource.kind, name, ty), &child, here);
         }
     }
     differ.found
@@ -92,9 +92,9 @@ impl<'a> Visit<'a> {
         }
     }
 
-    /// The fields that can differ, in order: those that are written, those whose absence means off,
-    /// and `others`.
-    fn children(&self, live: &'a Json, others: &[&'a str]) -> Vec<(&'a str, Self)> {
+    /// The fields that can differ, in order and with their live values: those that are written, and
+    /// of the live ones those whose absence means off, and `others`.
+    fn children(&self, live: &'a Json, others: &[&'a str]) -> Vec<(&'a str, Self, &'a Json)> {
         let written = self.wanted.and_then(Node::as_map).into_iter().flat_map(|map| map.keys());
         let set = live.as_object().filter(|_| self.whole).into_iter().flat_map(|map| map.keys());
         let named = written.chain(set).map(String::as_str).chain(others.iter().copied());
@@ -103,11 +103,15 @@ impl<'a> Visit<'a> {
         all.extend(named.map(|name| (name, None)));
         all.sort_by_key(|(name, _)| *name);
         let child = |same: &[(&'a str, Option<&'a str>)]| {
-            let (name, mut child) = same.first().map(|(name, _)| (*name, self.child(name)))?;
+            let (name, here) = same.first().map(|(name, _)| (*name, &live[name]))?;
+            if here.is_null() && self.wanted.and_then(|node| node.get(name)).is_none() {
+                return None;
+            }
+            let mut child = self.child(name);
             for below in same.iter().filter_map(|(_, below)| *below) {
                 if below.is_empty() { child.whole = true } else { child.zeroed.push(below) }
             }
-            Some((name, child))
+            Some((name, child, here))
         };
         all.chunk_by(|one, other| one.0 == other.0).filter_map(child).collect()
     }
@@ -126,7 +130,7 @@ struct Differ<'a> {
 impl Differ<'_> {
     fn field(&mut self, place: &Place, visit: &Visit<'_>, here: &Json) {
         let options = &self.resource.options;
-        if visit.wanted.is_none() && (here.is_null() || !visit.whole && visit.zeroed.is_empty()) {
+        if visit.wanted.is_none() && !visit.whole && visit.zeroed.is_empty() {
             return;
         }
         if visit.wanted.is_some_and(Node::is_unknown)
@@ -202,11 +206,7 @@ impl Differ<'_> {
             }
         }
         let (unused, displaced) = inactive_fields(place, visit, here);
-        for (name, child) in visit.children(here, &displaced) {
-            let here = &here[name];
-            if child.wanted.is_none() && here.is_null() {
-                continue;
-            }
+        for (name, child, here) in visit.children(here, &displaced) {
             let ty = writable_field(message, name).filter(|_| !unused.contains(&name));
             let Some(ty) = ty else { continue };
             let place = place.child(name, ty);

@@ -110,7 +110,8 @@ impl Node {
     /// Puts `node` at a dotted path. Maps made on the way take its origin. An unknown stays whole.
     pub fn set(&mut self, path: &str, node: Self) {
         if self.is_null() {
-            self.value = Map::default().into();
+            // Most such maps hold one switch, and a fleet has many thousands of them.
+            self.value = Map::with_capacity_and_hasher(1, Default::default()).into();
         }
         let Some(map) = self.as_map_mut() else { return };
         match path.split_once(['.']) {

@@ -50,7 +50,8 @@ impl Translator<'_, '_> {
             self.outside.extend(outside.map(|path| (path, unknown.clone())));
             return unknown;
         };
-        let mut body = Node::new(Map::default(), origin.clone());
+        let fields = Map::with_capacity_and_hasher(arguments.len(), Default::default());
+        let mut body = Node::new(fields, origin.clone());
         for (argument, given) in arguments.iter().filter(|(_, given)| !given.is_null()) {
             if let Some(row) = rows.iter().find(|row| row.argument == argument) {
                 let node = self.exception(message, row, given, origin);

@@ -227,6 +227,7 @@ fn settings_of(request: &Json) -> BTreeSet<&str> {
 #[test]
 fn every_recorded_update_is_planned_by_its_route_and_then_plans_to_nothing() {
     let (mut updates, mut routed, mut differing) = (0, 0, BTreeSet::new());
+    let mut unplanned = Vec::new();
     for (name, exchanges) in recordings() {
         for (index, exchange) in exchanges.iter().enumerate() {
             let is_update = exchange.method == "PUT" || exchange.path.contains(":set");
@@ -246,13 +247,14 @@ fn every_recorded_update_is_planned_by_its_route_and_then_plans_to_nothing() {
                 })
             };
             updates += 1;
-            if let Some(after) = state(Box::new(exchanges[index..].iter())) {
-                differing.extend(
-                    changed_fields(&plan(&id, &body, &after, Scope::OneSetting))
-                        .map(|path| format!("{name}: {path}")),
-                );
-            }
-            let Some(before) = state(Box::new(exchanges[..index].iter().rev())) else { continue };
+            let after = state(Box::new(exchanges[index..].iter()))
+                .unwrap_or_else(|| panic!("{name} never reads {id} again"));
+            let rest = plan(&id, &body, &after, Scope::OneSetting);
+            differing.extend(changed_fields(&rest).map(|path| format!("{name}: {path}")));
+            let Some(before) = state(Box::new(exchanges[..index].iter().rev())) else {
+                unplanned.push(name.clone());
+                continue;
+            };
             let planned = plan(&id, &body, &before, Scope::OneSetting);
             assert_eq!(planned.obstacles, [], "{name}");
             let recorded = exchange.request.get("update").unwrap_or(&exchange.request);
@@ -260,6 +262,9 @@ fn every_recorded_update_is_planned_by_its_route_and_then_plans_to_nothing() {
                 .steps
                 .iter()
                 .filter(|step| planned.changes[step.changes[0]].action != Action::Adopt);
+            if own.clone().next().is_none() {
+                unplanned.push(name.clone());
+            }
             for step in own {
                 routed += 1;
                 let request = match &step.work {
@@ -296,6 +301,17 @@ fn every_recorded_update_is_planned_by_its_route_and_then_plans_to_nothing() {
         }
     }
     println!("{updates} recorded updates; {routed} requests planned");
-    assert!(routed >= 30, "only {routed} of {updates} updates were planned");
+    let expected = [
+        // The cluster is not read before its update.
+        "containercluster-additionaliprangesconfigs",
+        // One update differs only in a scope that Google adds, and in what it does not echo.
+        "containercluster-autoscaling",
+        // The client turns a switch off by sending `{}`. A file must say `enabled: false`.
+        "containercluster-defaultcomputeclassconfig",
+        // In each of these, one update sends what is live already.
+        "containercluster-dnsendpoint-noipendpoint",
+        "containercluster-maintenancepolicy",
+    ];
+    assert_eq!(unplanned, expected);
     assert_eq!(Vec::from_iter(differing), [""; 0]);
 }

@@ -160,6 +160,24 @@ mod tests {
         }
     }
 
+    /// Google may refuse a patch without it, or else overwrites what someone has just changed.
+    #[test]
+    fn whatever_is_patched_and_has_a_fingerprint_sends_it() {
+        let is_patch = |row: &Row| row.route().is_some_and(|it| it.call == UpdateMethod::Patch);
+        let has_one =
+            |kind: &Kind| kind.schema().is_some_and(|it| it.field("fingerprint").is_some());
+        let kinds: Vec<_> =
+            Kind::all().filter(|it| has_one(it) && of(*it).rows().any(is_patch)).collect();
+        assert!(kinds.contains(&Kind::Subnetwork));
+        for kind in kinds {
+            let guards = kind.calls().unwrap().guards;
+            assert!(
+                guards.contains(&(UpdateMethod::Patch, "fingerprint")),
+                "{kind}: add it to `guards`"
+            );
+        }
+    }
+
     #[test]
     fn every_row_names_a_real_field() {
         for (kind, schema) in Kind::ALL.iter().filter_map(|kind| Some((kind, kind.schema()?))) {

@@ -135,7 +135,7 @@ impl Observed {
         }
     }
 
-    /// The answer as a reader takes it, once the query is covered.
+    /// The answer as a reader takes it, once the query is covered. A cluster is without its pools.
     pub fn answer(&self, query: &Query) -> Arc<Json> {
         let reply = match query {
             Query::Resource(id) => match self.resources.get(id) {

@@ -313,5 +313,6 @@ fn every_recorded_update_is_planned_by_its_route_and_then_plans_to_nothing() {
         "containercluster-maintenancepolicy",
     ];
     assert_eq!(unplanned, expected);
+    assert_eq!(updates, 53, "`docs/verified.md` has this figure too");
     assert_eq!(Vec::from_iter(differing), [""; 0]);
 }

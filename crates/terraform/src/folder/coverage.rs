@@ -157,6 +157,7 @@ fn candidates(world: &World, resource: &Resource) -> Vec<Pattern> {
     let (pattern, start) = (Pattern::of(resource), known_start(&resource.name));
     let cluster =
         pattern.cluster.clone().filter(|_| resource.kind == Kind::NodePool && !start.is_empty());
+    // A cluster that does not exist has no pools by which to narrow the pattern.
     let live = cluster.filter(|id| world.ask(Query::cluster(id.clone())).is_some());
     let Some(pools) = live.and_then(|id| world.reading.borrow_mut().pools_of(&id)) else {
         return vec![pattern];

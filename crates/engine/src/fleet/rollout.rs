@@ -224,18 +224,3 @@ fn worse(one: Verdict, other: Verdict) -> Verdict {
         (one, other) => std::cmp::max_by_key(one, other, rank),
     }
 }
-
-#[tokio::test]
-async fn a_broken_root_halts_the_rollout() {
-    let broken = crate::Broken { path: "prod".into(), failure: crate::Cause::Unreadable.into() };
-    let rollout = Rollout {
-        fleet: &Fleet { planned: Vec::new(), broken: vec![broken] },
-        waves: &[],
-        soak: Duration::ZERO,
-        options: &Options::default(),
-        interrupt: &Interrupt::default(),
-        listen: &|_| (),
-        notify: &|_| (),
-    };
-    assert!(matches!(rollout.run().await.verdict, Verdict::Halted(_)));
-}

@@ -39,7 +39,17 @@ impl<'a> ReaderState<'a> {
     /// None until the cluster has been looked up. One that does not exist has no pools.
     pub fn pools_of(&mut self, cluster: &ClusterId) -> Option<Vec<PoolView<'a>>> {
         self.ask(Query::cluster(cluster.clone()))?;
-        Some(self.answers.pools_of(cluster).into_iter().map(PoolView).collect())
+        Some(self.known_pools(cluster))
+    }
+
+    /// A cluster and its pools. None until it has been looked up, and if it does not exist.
+    pub fn existing_cluster(&mut self, id: &ClusterId) -> Option<(&'a Json, Vec<PoolView<'a>>)> {
+        let live = self.ask(Query::cluster(id.clone())).filter(|live| !live.is_null())?;
+        Some((live, self.known_pools(id)))
+    }
+
+    fn known_pools(&self, cluster: &ClusterId) -> Vec<PoolView<'a>> {
+        self.answers.pools_of(cluster).into_iter().map(PoolView).collect()
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {

@@ -7,7 +7,7 @@ use gkeel_gke::PoolView;
 use gkeel_hcl::{Declaration, Evaluator, Instance};
 use gkeel_kinds::terraform::{Group, ManagedWhen};
 use gkeel_kinds::{Removal, Storage};
-use gkeel_spec::{Gap, Guard, Kind, Map, Node, Origin, Pattern, Query, Resource, Value};
+use gkeel_spec::{Gap, Guard, Kind, Map, Node, Origin, Pattern, Resource, Value};
 
 use super::blocks::{Managed, is_resource};
 use super::managed::{is_unconditional, members};
@@ -157,11 +157,8 @@ fn candidates(world: &World, resource: &Resource) -> Vec<Pattern> {
     let (pattern, start) = (Pattern::of(resource), known_start(&resource.name));
     let cluster =
         pattern.cluster.clone().filter(|_| resource.kind == Kind::NodePool && !start.is_empty());
-    // A cluster that does not exist has no pools by which to narrow the pattern.
-    let live = cluster.filter(|id| world.ask(Query::cluster(id.clone())).is_some());
-    let Some(pools) = live.and_then(|id| world.reading.borrow_mut().pools_of(&id)) else {
-        return vec![pattern];
-    };
+    let live = cluster.and_then(|id| world.reading.borrow_mut().existing_cluster(&id));
+    let Some((_, pools)) = live else { return vec![pattern] };
     let names = pools.into_iter().map(PoolView::declared_name);
     let fitting = names.filter(|name| name.starts_with(start));
     fitting.map(|name| Pattern { name: Some(name.to_owned()), ..pattern.clone() }).collect()

@@ -234,8 +234,7 @@ pub fn matches(drawn: &Drawn, all: &[Managed], reading: &mut ReaderState<'_>) ->
         if own.is_none() && splits.is_empty() {
             continue;
         }
-        let live = reading.ask(Query::cluster(cluster.clone())).filter(|live| !live.is_null());
-        let Some((live, pools)) = live.zip(reading.pools_of(cluster)) else { continue };
+        let Some((live, pools)) = reading.existing_cluster(cluster) else { continue };
         let live = names_in(live, pools);
         // A cluster that has the made-up name was made with that very value.
         if let Some(own) = &own {

@@ -48,7 +48,7 @@ fn live_suffix<'r>(
     hashed: &str,
     reading: &mut ReaderState<'r>,
 ) -> Option<&'r str> {
-    let (live, pools) = (call.live_cluster(reading)?, call.live_pools(reading)?);
+    let (live, pools) = reading.existing_cluster(&call.cluster.id()?)?;
     let domain = account_email(&call.cluster.project, &Node::of(""));
     let suffix = |email: &'r Json| {
         let suffix = email.as_str()?.strip_prefix(stem)?.strip_suffix(domain.as_str()?)?;

@@ -2,7 +2,6 @@
 
 use std::ops::Deref;
 
-use gkeel_gke::PoolView;
 use gkeel_spec::{ClusterRef, Dialect, Node, Query, Resource, Value, region_of, short_hash};
 use serde_json::Value as Json;
 
@@ -136,12 +135,6 @@ impl<'a> GkeCall<'a> {
     /// The live cluster: None until it has been looked up, and `null` if it does not exist.
     pub fn live_cluster<'r>(&self, reading: &mut ReaderState<'r>) -> Option<&'r Json> {
         reading.ask(Query::cluster(self.cluster.id()?))
-    }
-
-    /// The live cluster's pools: None until it has been looked up, and if it does not exist.
-    pub fn live_pools<'r>(&self, reading: &mut ReaderState<'r>) -> Option<Vec<PoolView<'r>>> {
-        self.live_cluster(reading).filter(|live| !live.is_null())?;
-        reading.pools_of(&self.cluster.id()?)
     }
 
     /// The provider's `node_locations`: a zonal cluster's other zones, or all of a regional one's.

@@ -90,7 +90,7 @@ fn read_cluster(call: &GkeCall<'_>, reading: &mut ReaderState<'_>) -> Vec<Resour
     // The module makes the default pool with the cluster, and never again.
     let kept = !call.autopilot && When::on(call.get("remove_default_node_pool")) == When::No;
     if kept
-        && let Some(pools) = call.live_pools(reading)
+        && let Some((_, pools)) = call.cluster.id().and_then(|id| reading.existing_cluster(&id))
         && pools.iter().all(|pool| pool.declared_name() != defaults::POOL_NAME)
     {
         resources.truncate(1);

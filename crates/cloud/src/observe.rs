@@ -219,7 +219,7 @@ fn pages_of(kind: Kind) -> Option<(&'static str, &'static [(&'static str, &'stat
 
 /// One request covers every place: `-` stands for any location, and Compute Engine aggregates.
 fn listing(Survey { kind, project }: &Survey) -> Request {
-    let has = |part| kind.declaration().paths.iter().any(|path| path.contains(part));
+    let has = |part| kind.has_path_with(part);
     let is_aggregated = has("{region}") || has("{zone}");
     let path = match is_aggregated {
         true => format!("projects/{}/aggregated/{}", escape(project), kind.collection()),

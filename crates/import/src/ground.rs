@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gkeel_kinds::terraform::{Group, ManagedWhen};
+use gkeel_kinds::terraform::Group;
 use gkeel_kinds::{ClusterTie, Mark};
 use gkeel_live::{Observed, Query, Survey};
 use gkeel_plan::json::{items, text};
@@ -32,10 +32,7 @@ impl Ground<'_> {
             let declaration = kind.declaration();
             let stands_alone = declaration.cluster != ClusterTie::Serves
                 && declaration.mark != Mark::Nowhere
-                && declaration
-                    .terraform
-                    .as_ref()
-                    .is_some_and(|it| it.managed == ManagedWhen::OnRequest);
+                && kind.is_managed_on_request();
             let is_listed = kind.listed_with().calls().is_some();
             is_listed && (self.is_asked_for(*kind) || (self.with_own && stands_alone))
         })

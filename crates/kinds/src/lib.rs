@@ -80,6 +80,17 @@ impl Kind {
         path.rsplit_once("/{").and_then(|(above, _)| above.rsplit('/').next()).unwrap_or_default()
     }
 
+    /// Whether one of its paths has this part, such as `{region}`.
+    pub fn has_path_with(self, part: &str) -> bool {
+        self.declaration().paths.iter().any(|path| path.contains(part))
+    }
+
+    /// Whether its Terraform blocks are managed only with `--manage`.
+    pub fn is_managed_on_request(self) -> bool {
+        let form = self.declaration().terraform.as_ref();
+        form.is_some_and(|it| it.managed == terraform::ManagedWhen::OnRequest)
+    }
+
     /// The type of its body, where Google describes one.
     pub fn schema(self) -> Option<&'static Message> {
         gkeel_schema::message(self.declaration().body?)

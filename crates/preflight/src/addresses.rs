@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 
 use crate::inquiry::Inquiry;
 use crate::network::{MORE_POD_RANGES, POD_RANGE, is_real, secondary_ranges, subnet_of_pool};
-use crate::nodes::{Move, live_count, shortage};
+use crate::nodes::{Move, shortage};
 
 pub fn check(inquiry: &mut Inquiry<'_>, moves: &[Move<'_>]) {
     // With these, GKE finds or makes more room by itself.
@@ -50,7 +50,7 @@ fn of_nodes(inquiry: &mut Inquiry<'_>, id: &Id, moves: &[&Move<'_>]) -> Option<(
         let cluster = inquiry.observed.get(&pool_id.cluster_id()?.id())?;
         subnet_of_pool(pool_id, pool, cluster)
             .filter(|own| own == id)
-            .and(live_count(inquiry, pool))
+            .and(inquiry.observed.node_count(pool))
     };
     let used: i64 = inquiry.observed.of_kind(Kind::NodePool).filter_map(on_subnet).sum();
     let short = shortage(moves, |_| Some(1.0), room as f64, used as f64)?;
@@ -113,7 +113,9 @@ fn of_pods(
     let live = inquiry.observed.pools_of(cluster_id).into_iter().map(|(_, pool)| pool);
     let live = live.filter(|pool| pod_range(pool, cluster) == Some(range));
     let used = live
-        .filter_map(|pool| Some(live_count(inquiry, pool)? as f64 * per_node(pool, cluster)))
+        .filter_map(|pool| {
+            Some(inquiry.observed.node_count(pool)? as f64 * per_node(pool, cluster))
+        })
         .sum();
     let short = shortage(
         moves,

@@ -60,11 +60,6 @@ fn zones(id: &Id, pool: &Json, cluster: &Json) -> Vec<String> {
     }
 }
 
-/// How many machines a live pool has, if its groups were read.
-pub fn live_count(inquiry: &Inquiry<'_>, pool: &Json) -> Option<i64> {
-    inquiry.observed.node_count(pool)
-}
-
 pub fn moves<'a>(inquiry: &Inquiry<'a>) -> Vec<Move<'a>> {
     let mut moves = Vec::new();
     // For each step, the steps with additions among itself and all that it waits for.
@@ -107,7 +102,7 @@ fn of_pools<'a>(inquiry: &Inquiry<'a>, index: StepId, step: &Step) -> Vec<Move<'
         }
     };
     let whole = |id: &Id, pool: &Json, adds| Move {
-        count: live_count(inquiry, pool),
+        count: inquiry.observed.node_count(pool),
         ..in_all_zones(id, pool, adds, 0)
     };
     let live_pools = match step.id.kind {

@@ -75,7 +75,7 @@ fn filled<'a>(rule: &Subject<'a>, paths: &[&'a str]) -> Option<Field<'a>> {
 
 fn network<'a>(rule: &Subject<'a>) -> Option<Problem<'a>> {
     let link = rule.text("network")?;
-    let name = Some(gkeel_gke::link::name(link.value)).filter(|_| !link.value.is_empty())?;
+    let name = gkeel_gke::link::name(link.value);
     (!is_well_formed(name) || name.len() > LONGEST_NAME).then(|| invalid(&link, "a network", FORM))
 }
 

@@ -1,7 +1,6 @@
 //! Networks, subnets, routers, addresses, APIs, roles and grants, each by itself.
 
 use gkeel_gke::link;
-use gkeel_kinds::terraform::ManagedWhen;
 use gkeel_spec::{Kind, is_zone, region_of};
 
 use super::names::invalid;
@@ -64,18 +63,14 @@ const MEMBER_TYPES: [&str; 11] = [
 ];
 
 fn is_ground(kind: Kind) -> bool {
-    kind.declaration().terraform.as_ref().is_some_and(|it| it.managed == ManagedWhen::OnRequest)
+    kind.is_managed_on_request()
         && kind.listed_with().calls().is_some()
         // Its name has a rule of its own.
         && kind != Kind::Firewall
 }
 
 fn is_regional_ground(kind: Kind) -> bool {
-    is_ground(kind) && kind.calls().is_some() && has_path_with(kind, "{region}")
-}
-
-fn has_path_with(kind: Kind, part: &str) -> bool {
-    kind.declaration().paths.iter().any(|path| path.contains(part))
+    is_ground(kind) && kind.calls().is_some() && kind.has_path_with("{region}")
 }
 
 fn needs_settings(kind: Kind) -> bool {
@@ -109,7 +104,7 @@ fn name<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
 fn location<'a>(subject: &Subject<'a>) -> Option<Problem<'a>> {
     let place = subject.location().filter(|_| subject.resource.worker_pool.is_none())?;
     let help = match place.value {
-        "global" if has_path_with(subject.resource.kind, "/global/") => {
+        "global" if subject.resource.kind.has_path_with("/global/") => {
             "a global address has no location".to_owned()
         }
         "global" => "name a region".to_owned(),

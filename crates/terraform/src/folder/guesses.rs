@@ -9,14 +9,13 @@ use gkeel_diag::Diagnostic;
 use gkeel_diag::rule::MISSING_REQUIRED_INPUT;
 use gkeel_hcl::Name;
 use gkeel_kinds::Storage;
-use gkeel_kinds::terraform::ManagedWhen;
 use gkeel_spec::{FieldPath, Id, Kind, Node, Protection, Query, Resource, Sizing, Survey};
 
 use super::blocks::Managed;
 use super::coverage::known_start;
 use super::random::Drawn;
 use super::{Pass, notes};
-use crate::{ReaderState, provider};
+use crate::ReaderState;
 
 /// Makes each guessed field one that is sent at creation and never compared, and lets no guessed
 /// name stand for a wish to delete or to make again.
@@ -93,9 +92,7 @@ fn differences(
 /// A cluster, and what `--manage` takes over and a project lists.
 fn must_not_be_doubled(kind: Kind) -> bool {
     let is_listed = matches!(kind.declaration().storage, Storage::Own(_));
-    let is_taken_over =
-        provider::terraform(kind).is_some_and(|it| it.managed == ManagedWhen::OnRequest);
-    kind == Kind::Cluster || (is_listed && is_taken_over)
+    kind == Kind::Cluster || (is_listed && kind.is_managed_on_request())
 }
 
 /// Describes an undeclared resource that another draw could have named, unless the guessed one is live.

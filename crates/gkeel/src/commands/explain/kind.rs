@@ -1,7 +1,7 @@
 //! What a kind of document is, as its declaration says.
 
 use gkeel_formats::{FieldGuide, reference_page};
-use gkeel_kinds::terraform::{Group, ManagedWhen};
+use gkeel_kinds::terraform::Group;
 use gkeel_kinds::{Mark, Removal};
 use gkeel_spec::Kind;
 
@@ -49,7 +49,7 @@ fn removal(removal: Removal) -> Option<String> {
 
 fn terraform(kind: Kind) -> Option<String> {
     let form = kind.declaration().terraform.as_ref()?;
-    let group = Group::of(kind).filter(|_| form.managed == ManagedWhen::OnRequest);
+    let group = Group::of(kind).filter(|_| kind.is_managed_on_request());
     let flag = group.map(|group| format!("; managed with --manage {}", group.as_str()));
     Some(form.types.join(", ") + &flag.unwrap_or_default())
 }

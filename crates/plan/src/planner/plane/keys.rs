@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use super::DeclaredPlane;
 use crate::json::{items, text};
 use crate::planner::builder::Builder;
+use crate::planner::grant::member_of;
 use crate::planner::template::user_data;
 use crate::planner::{Wanted, simple};
 use crate::{Action, Change, FieldChange, Grants, PlaneWork, Work, mark};
@@ -34,7 +35,7 @@ pub fn plan(builder: &mut Builder<'_>, family: &DeclaredPlane<'_, '_>) {
     }
     let mut chain = builder.after(id);
     for account in family.parts(Kind::ServiceAccount) {
-        let member = format!("serviceAccount:{}", account.id.name);
+        let member = member_of(&account.id);
         let query = Query::policy(&id.to_string());
         let is_read = builder.observed.get(id).is_some() && builder.knows(query.clone());
         let policy = if is_read { builder.observed.answer(&query) } else { Json::Null.into() };
